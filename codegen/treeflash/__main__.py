@@ -1,0 +1,3 @@
+from treeflash.cli import main
+
+main()

@@ -1,0 +1,83 @@
+"""The command line. It parses and prints; the work is done elsewhere."""
+
+import io
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from treeflash.cli import commands
+from treeflash.errors import TreeflashError
+
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    """Each module of `commands` is one command, and imports nothing heavy until it runs."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = getattr(import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
+        if not any(parameter.name == "debug" for parameter in command.params):
+            _debug_option(command)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except (Exception, KeyboardInterrupt) as error:
+            if ctx.meta.get("debug"):
+                raise
+            message, exit_code = _explain(error)
+            click.echo(f"Error: {message}", err=True)
+            ctx.exit(exit_code)
+
+
+def _explain(error: BaseException) -> tuple[str, int]:
+    if isinstance(error, TreeflashError):
+        return str(error), error.exit_code
+    if isinstance(error, KeyboardInterrupt | click.Abort):
+        return "Interrupted.", _INTERRUPTED
+    cause = f"{type(error).__name__}: {error}".splitlines()[0]
+    return f"treeflash failed unexpectedly ({cause}). Run it again with --debug and report what it prints.", 3
+
+
+def _remember_debug(ctx: click.Context, parameter: click.Parameter, debug: bool) -> None:
+    ctx.meta["debug"] = debug or ctx.meta.get("debug")
+
+
+_debug_option = click.option(
+    "--debug",
+    is_flag=True,
+    expose_value=False,
+    callback=_remember_debug,
+    help="Show a traceback on an error.",
+)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="treeflash")
+@_debug_option
+def treeflash() -> None:
+    """Turn a fitted tree model into exact C or MicroPython, prove it, and put it on a board.
+
+    New here? Try: treeflash demo
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A Windows pipe cannot encode every name, and that must not stop a command.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    treeflash(prog_name="treeflash")

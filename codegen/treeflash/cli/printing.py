@@ -1,0 +1,51 @@
+"""How commands talk to people and to programs."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from treeflash.progress import Progress
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def console(stderr: bool = False) -> "Console":
+    """Users' names pass through it as text, never as markup."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def print_json(report: dict[str, Any]) -> None:
+    click.echo(json.dumps(report, indent=2, allow_nan=False))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on stderr that is gone when the job ends. Logs and pipes get none."""
+    from rich import progress
+
+    terminal = console(stderr=True)
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(
+        *columns, console=terminal, transient=True, disable=not terminal.is_terminal
+    ) as bar:
+        tasks: dict[str, progress.TaskID] = {}
+
+        def show(task: str, done: int, total: int) -> None:
+            if task not in tasks:
+                for finished in tasks.values():
+                    bar.remove_task(finished)
+                tasks.clear()
+                tasks[task] = bar.add_task(task, total=total or None)
+            bar.update(tasks[task], completed=done)
+
+        yield show

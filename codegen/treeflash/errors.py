@@ -1,0 +1,13 @@
+"""Errors meant for users. Each message is one line that names the cause and the cure."""
+
+
+class TreeflashError(Exception):
+    """Bad usage or input."""
+
+    exit_code = 2
+
+
+class ToolError(TreeflashError):
+    """A tool or the board is missing, or failed."""
+
+    exit_code = 3

@@ -1,0 +1,41 @@
+"""The one interface to every target: rows in, answers out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treeflash.converted import ConvertedModel
+from treeflash.ir import Answers
+from treeflash.progress import Progress, silent
+
+
+@dataclass(frozen=True)
+class Job:
+    model: ConvertedModel
+    target: str
+    scratch: Path  # an empty folder, removed afterwards
+    source: Path | None = None  # code generated earlier, to check in place of fresh code
+    layout: str = "auto"
+    cc: str | None = None
+    cflags: tuple[str, ...] = ()
+    port: str | None = None
+    progress: Progress = silent
+
+    def code(self, lang: str) -> Path:
+        """The folder that holds the code to check."""
+        if self.source:
+            return self.source
+        self.model.write(self.scratch / "model", lang, self.layout)
+        return self.scratch / "model"
+
+
+@dataclass(frozen=True)
+class Run:
+    answers: Answers
+    where: str  # what ran the code, for people: "gcc 12.2.0 -O2 on this computer"
+
+
+Runner = Callable[[Job, NDArray[np.float32]], Run]

@@ -1,0 +1,64 @@
+"""One decision tree, as parallel arrays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+LEAF = -1
+NO_SET = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Node 0 is the root, and each other node has one parent. Each array has an entry for every node.
+
+    A missing reading goes left where `missing_left`. Any other goes left if its category is in
+    `sets[category_set]` or, where that is NO_SET, if it is at most `threshold`. A threshold of infinity
+    sends every number left, and one of minus infinity none: infinite readings count as the largest and
+    the smallest finite ones.
+    """
+
+    left: NDArray[np.int32]  # LEAF at a leaf, where `right` and the fields of a split mean nothing
+    right: NDArray[np.int32]
+    feature: NDArray[np.int32]
+    threshold: NDArray[np.float32]
+    missing_left: NDArray[np.bool_]
+    category_set: NDArray[np.int32]
+    value: NDArray[
+        np.float64
+    ]  # (nodes, width): what a leaf adds to the scores; finite, and only shown elsewhere
+    samples: NDArray[np.float64]  # how much training data came here; it never decides an answer
+    sets: tuple[frozenset[int], ...] = ()  # positions in Feature.categories, or Feature.unknown
+    first_score: int = 0  # the score that the first column of `value` adds to
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if isinstance(array := getattr(self, field.name), np.ndarray):
+                view = array.view()
+                view.flags.writeable = False
+                object.__setattr__(self, field.name, view)
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    @property
+    def is_leaf(self) -> NDArray[np.bool_]:
+        return self.left == LEAF
+
+    @property
+    def scores(self) -> slice:
+        return slice(self.first_score, self.first_score + self.value.shape[1])
+
+    @property
+    def depth(self) -> int:
+        return sum(1 for _ in self.levels()) - 1
+
+    def levels(self) -> Iterator[NDArray[np.int32]]:
+        """The nodes at each depth, from the root down."""
+        nodes = np.zeros(1, np.int32)
+        while nodes.size:
+            yield nodes
+            splits = nodes[self.left[nodes] != LEAF]
+            nodes = np.concatenate([self.left[splits], self.right[splits]])

@@ -1,0 +1,1 @@
+"""The firmware sources that treeflash copies into a project."""

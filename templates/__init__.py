@@ -1,0 +1,1 @@
+"""Jinja2 templates. They lay out text and decide nothing."""
