@@ -22,9 +22,7 @@ def write_files(
     folder: Path, files: Mapping[str, str | bytes], *, replaceable: Callable[[Path], bool] = is_generated
 ) -> list[Path]:
     """Write all of `files`, by their paths under `folder`, or none of them."""
-    contents = {
-        folder / name: data.encode() if isinstance(data, str) else data for name, data in files.items()
-    }
+    contents = {folder / name: data.encode() if isinstance(data, str) else data for name, data in files.items()}
     try:
         # An unchanged file keeps its date, so that build tools do not compile it again.
         changed = {path: data for path, data in contents.items() if not _holds(path, data)}

@@ -63,9 +63,7 @@ _debug_option = click.option(
 )
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="treeflash")
 @_debug_option
 def treeflash() -> None:

@@ -17,9 +17,7 @@ layout_option = click.option(
     show_default=True,
     help="branches is readable nested if/else, and the fastest; table is the smallest.",
 )
-json_option = click.option(
-    "--json", "as_json", is_flag=True, help="Print one JSON object; all else goes to stderr."
-)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object; all else goes to stderr.")
 port_option = click.option("--port", help="The board's serial port, such as COM5 or /dev/ttyUSB0.")
 data_option = click.option(
     "--data", type=click.Path(path_type=Path), metavar="TABLE", help="Your readings: a CSV, TSV or xlsx file."
@@ -30,9 +28,7 @@ def comma_list(ctx: click.Context, parameter: click.Parameter, text: str | None)
     """A callback for options that take `a,b,c`, quoted as in a CSV file where a name holds a comma."""
     import csv
 
-    return (
-        None if text is None else [item.strip() for item in next(csv.reader([text], skipinitialspace=True))]
-    )
+    return None if text is None else [item.strip() for item in next(csv.reader([text], skipinitialspace=True))]
 
 
 def model_argument(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -40,12 +36,8 @@ def model_argument(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @click.argument("model", type=click.Path(path_type=Path))
     @click.option("--name", help="Names the files and functions.  [default: the model file's name]")
-    @click.option(
-        "--feature-names", callback=comma_list, metavar="A,B,...", help="For a model fitted without them."
-    )
-    @click.option(
-        "--class-names", callback=comma_list, metavar="A,B,...", help="Text to show for each class."
-    )
+    @click.option("--feature-names", callback=comma_list, metavar="A,B,...", help="For a model fitted without them.")
+    @click.option("--class-names", callback=comma_list, metavar="A,B,...", help="Text to show for each class.")
     @click.option("--trust", is_flag=True, help="Load any type that the file holds. That can run its code.")
     @functools.wraps(command)
     def with_model(

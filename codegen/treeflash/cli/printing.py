@@ -35,9 +35,7 @@ def progress_bar() -> Iterator[Progress]:
         progress.BarColumn(),
         progress.TimeElapsedColumn(),
     )
-    with progress.Progress(
-        *columns, console=terminal, transient=True, disable=not terminal.is_terminal
-    ) as bar:
+    with progress.Progress(*columns, console=terminal, transient=True, disable=not terminal.is_terminal) as bar:
         tasks: dict[str, progress.TaskID] = {}
 
         def show(task: str, done: int, total: int) -> None:
