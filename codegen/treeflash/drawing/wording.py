@@ -1,0 +1,125 @@
+"""What the nodes of a tree ask and say, in words."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treeflash import ir
+from treeflash.ir import evaluate
+from treeflash.ir.questions import question
+
+
+class Role(Enum):
+    """What a leaf means on its own."""
+
+    ANSWER = "answer"  # the model's answer, since there is no other tree
+    VOTE = "vote"  # an answer, to be averaged with those of the other trees
+    TERM = "term"  # an amount to add to a score
+
+
+def role_of(model: ir.Model) -> Role:
+    rule = model.rule
+    if not isinstance(rule, ir.Sum):
+        return Role.VOTE
+    if len(model.trees) == 1:
+        return Role.ANSWER
+    averages = rule.link is ir.Link.IDENTITY and rule.divisor == len(model.trees) and not any(rule.base)
+    return Role.VOTE if averages else Role.TERM
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a node says, or would say if it were a leaf."""
+
+    answer: str  # "malignant", "class 2", "21.5" or "add +0.03"
+    support: str  # "85% of 120 samples"; empty if the library kept no counts
+    position: int | None = None  # of the first output's class
+
+
+def verdicts(model: ir.Model, tree: ir.Tree, nodes: NDArray[np.int32]) -> list[Verdict]:
+    amounts = [_amount(samples) for samples in tree.samples[nodes]]
+    role = role_of(model)
+    if role is Role.TERM:
+        return [Verdict(_term(model, tree, v), amount) for v, amount in zip(tree.value[nodes], amounts, strict=True)]
+    if role is Role.ANSWER:
+        sums = evaluate.combine(model, [nodes])
+    else:
+        # As if every tree had voted like this one.
+        sums = np.zeros((len(nodes), model.n_scores))
+        sums[:, tree.scores] = tree.value[nodes] * (len(model.trees) if isinstance(model.rule, ir.Sum) else 1)
+    answers = zip(evaluate.decide(model, sums), evaluate.respond(model, sums), amounts, strict=True)
+    return [_verdict(model, *answer) for answer in answers]
+
+
+def _verdict(model: ir.Model, classes: NDArray[np.int32], values: NDArray[np.float64], amount: str) -> Verdict:
+    if model.task is ir.Task.REGRESS:
+        return Verdict(", ".join(map(number, values)), amount)
+    answer = ", ".join(class_text(output, position) for output, position in zip(model.outputs, classes, strict=True))
+    if model.task is ir.Task.DETECT:
+        return Verdict(answer, amount, int(classes[0]))
+    starts = np.cumsum([0, *(len(output.labels) for output in model.outputs[:-1])])
+    shares = ", ".join(map(percent, values[starts + classes]))
+    return Verdict(answer, f"{shares} of {amount}" if amount else shares, int(classes[0]))
+
+
+def _term(model: ir.Model, tree: ir.Tree, values: NDArray[np.float64]) -> str:
+    best = int(np.argmax(values))
+    score = tree.first_score + best
+    index, output = next((i, output) for i, output in enumerate(model.outputs) if score in output.scores)
+    text = f"add {values[best]:+.4g}"
+    if model.task is ir.Task.CLASSIFY:
+        position = 1 if evaluate.has_one_score_for_two(model, output) else score - output.scores.start
+        return f"{text} to {class_text(output, position)}"
+    return f"{text} to output {index + 1}" if len(model.outputs) > 1 else text
+
+
+def class_text(output: ir.Output, position: int) -> str:
+    """A bare number would read as an amount."""
+    name = one_line(output.class_names[position])
+    return f"class {name}" if name.lstrip("-").replace(".", "", 1).isdigit() else name
+
+
+class Questions:
+    """The splits of one tree, worded so that yes goes left."""
+
+    def __init__(self, model: ir.Model, tree: ir.Tree) -> None:
+        self._features, self._tree = model.features, tree
+        # A tree that never met a missing reading sends it the busier way. Saying so at every split would be noise.
+        splits = np.flatnonzero(~tree.is_leaf)
+        left, right = tree.samples[tree.left[splits]], tree.samples[tree.right[splits]]
+        against_the_flow = np.where(tree.missing_left[splits], left < right, right < left)
+        self._met_missing = set(tree.feature[splits[against_the_flow]].tolist())
+
+    def __getitem__(self, node: int) -> str:
+        tree = self._tree
+        feature = self._features[tree.feature[node]]
+        members = None if tree.category_set[node] == ir.NO_SET else tree.sets[tree.category_set[node]]
+        text = one_line(question(feature, tree.threshold[node], members))
+        says_missing = tree.missing_left[node] and feature.accepts_missing and tree.feature[node] in self._met_missing
+        return f"{text} or missing" if says_missing and not feature.categories and "missing" not in text else text
+
+
+def one_line(text: str) -> str:
+    """Without the line breaks and control codes that would upset a terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    return ">99%" if 0.995 <= share < 1 - 1e-9 else "<1%" if 1e-9 < share <= 0.005 else f"{share:.0%}"
+
+
+def count(amount: int, one: str, many: str = "") -> str:
+    return f"{amount:,} {one if amount == 1 else many or one + 's'}"
+
+
+def _amount(samples: float) -> str:
+    if not samples > 0:
+        return ""
+    return count(int(samples), "sample") if samples.is_integer() else f"weight {number(samples)}"
