@@ -34,8 +34,13 @@ class Verdict:
     """What a node says, or would say if it were a leaf."""
 
     answer: str  # "malignant", "class 2", "21.5" or "add +0.03"
-    support: str  # "85% of 120 samples"; empty if the library kept no counts
+    amount: str  # "120 samples"; empty if the library kept no counts
+    share: str = ""  # the class's probability: "85%"
     position: int | None = None  # of the first output's class
+
+    @property
+    def support(self) -> str:
+        return " of ".join(filter(None, (self.share, self.amount)))
 
 
 def verdicts(model: ir.Model, tree: ir.Tree, nodes: NDArray[np.int32]) -> list[Verdict]:
@@ -58,10 +63,10 @@ def _verdict(model: ir.Model, classes: NDArray[np.int32], values: NDArray[np.flo
         return Verdict(", ".join(map(number, values)), amount)
     answer = ", ".join(class_text(output, position) for output, position in zip(model.outputs, classes, strict=True))
     if model.task is ir.Task.DETECT:
-        return Verdict(answer, amount, int(classes[0]))
+        return Verdict(answer, amount, position=int(classes[0]))
     starts = np.cumsum([0, *(len(output.labels) for output in model.outputs[:-1])])
     shares = ", ".join(map(percent, values[starts + classes]))
-    return Verdict(answer, f"{shares} of {amount}" if amount else shares, int(classes[0]))
+    return Verdict(answer, amount, shares, int(classes[0]))
 
 
 def _term(model: ir.Model, tree: ir.Tree, values: NDArray[np.float64]) -> str:
