@@ -1,0 +1,1 @@
+"""Boards, their sensors and firmware projects, and the protocol that a running firmware speaks."""

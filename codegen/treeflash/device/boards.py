@@ -1,0 +1,234 @@
+"""The table of boards. It feeds `treeflash boards`, the PlatformIO environments, both firmwares and the docs."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+from treeflash.errors import TreeflashError
+
+MEGABYTE = 1 << 20
+
+# The application's slot in Arduino-ESP32's default.csv and default_8MB.csv.
+_SLOT_OF_4MB = 0x140000
+_SLOT_OF_8MB = 0x330000
+
+
+@dataclass(frozen=True, eq=False)
+class Chip:
+    title: str  # as esptool prints it
+    platform: str  # PlatformIO's, pinned
+    core: str  # the emulated target that stands for it
+    ram: int  # bytes for static data
+    pins: Collection[int]
+    adc_pins: Collection[int]
+    taken: Mapping[int, str]  # by what
+    no_pull: Collection[int] = ()  # inputs with no pull resistors
+    micropython: tuple[str, str] | None = None  # the image, and where in flash it starts
+
+    @property
+    def esptool_name(self) -> str:
+        return self.title.lower().replace("-", "")
+
+    @property
+    def is_espressif(self) -> bool:
+        return self.title.startswith("ESP")
+
+
+@dataclass(frozen=True)
+class Display:
+    """An SSD1306, or a controller that acts as one, on I2C."""
+
+    sda: int
+    scl: int
+    reset: int
+    width: int = 128
+    height: int = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    name: str
+    title: str
+    platformio_id: str
+    chip: Chip
+    flash: int  # bytes for the application
+    sensor_pins: tuple[int, ...]  # free ADC pins, the best first
+    display: Display | None = None
+    vext: int | None = None  # low switches the display's power on
+    led: int | None = None
+    button: int | None = None  # low when pressed
+    native_usb: bool = False  # the socket goes to the chip itself, not to a serial bridge
+    wired: Mapping[int, str] = field(default_factory=dict)  # other pins in use, by what
+    options: Mapping[str, str] = field(default_factory=dict)  # for platformio.ini
+
+    @property
+    def ram(self) -> int:
+        return self.chip.ram
+
+    @property
+    def core(self) -> str:
+        return self.chip.core
+
+    @property
+    def is_heltec(self) -> bool:
+        return self.title.startswith("Heltec")
+
+    @property
+    def taken(self) -> dict[int, str]:
+        """The pins that no sensor may use, and what has each."""
+        own = {self.vext: "the Vext power switch", self.led: "the LED", self.button: "the PRG button"}
+        if self.display:
+            own |= _for("the display", self.display.sda, self.display.scl, self.display.reset)
+        return {**self.chip.taken, **self.wired, **{pin: user for pin, user in own.items() if pin is not None}}
+
+    def with_flash_chip(self, size: int) -> "Board":
+        """Some units have 4 MB where PlatformIO expects 8, and would restart for ever on the usual image."""
+        if size >= 8 * MEGABYTE or self.flash <= _SLOT_OF_4MB:
+            return self
+        options = {"board_upload.flash_size": "4MB", "board_build.partitions": "default.csv"}
+        return replace(self, flash=_SLOT_OF_4MB, options={**self.options, **options})
+
+
+def _for(user: str, *pins: int) -> dict[int, str]:
+    return dict.fromkeys(pins, user)
+
+
+_ESPRESSIF = "platformio/espressif32@6.13.0"
+
+# Pin 12 of the ESP32 and pin 45 of the S3 choose the flash's voltage at reset.
+ESP32 = Chip(
+    "ESP32",
+    _ESPRESSIF,
+    core="esp32",
+    ram=124_580,
+    pins=(*range(20), 21, 22, 23, 25, 26, 27, *range(32, 40)),
+    adc_pins=(0, 2, 4, 12, 13, 14, 15, 25, 26, 27, *range(32, 40)),
+    taken=_for("the flash", *range(6, 13)) | _for("the serial port", 1, 3),
+    no_pull=range(34, 40),
+    micropython=("ESP32_GENERIC", "0x1000"),
+)
+ESP32_S3 = Chip(
+    "ESP32-S3",
+    _ESPRESSIF,
+    core="esp32",
+    ram=327_680,
+    pins=(*range(22), *range(26, 49)),
+    adc_pins=range(1, 21),
+    taken=_for("the flash", *range(26, 33), 45) | _for("the serial port", 43, 44) | _for("USB", 19, 20),
+    micropython=("ESP32_GENERIC_S3", "0"),
+)
+ESP32_C3 = Chip(
+    "ESP32-C3",
+    _ESPRESSIF,
+    core="rv32imc",
+    ram=327_680,
+    pins=range(22),
+    adc_pins=range(5),
+    taken=_for("the flash", *range(11, 18)) | _for("the serial port", 20, 21) | _for("USB", 18, 19),
+    micropython=("ESP32_GENERIC_C3", "0"),
+)
+ATMEGA2560 = Chip(
+    "ATmega2560",
+    "platformio/atmelavr@5.1.0",
+    core="avr",
+    ram=8_192,
+    pins=range(70),
+    adc_pins=range(54, 70),
+    taken=_for("the serial port", 0, 1),
+)
+
+_V2 = Board(
+    "v2",
+    "Heltec WiFi LoRa 32 V2",
+    "heltec_wifi_lora_32_V2",
+    ESP32,
+    _SLOT_OF_8MB,
+    sensor_pins=(36, 39, 38),
+    display=Display(sda=4, scl=15, reset=16),
+    vext=21,
+    led=25,
+    button=0,
+    # The battery is on 13 up to V2.0, and on 37 from V2.1.
+    wired=_for("the radio", 5, 14, 18, 19, 26, 27, 34, 35) | _for("the battery gauge", 13, 37),
+)
+_V3 = Board(
+    "v3",
+    "Heltec WiFi LoRa 32 V3",
+    "heltec_wifi_lora_32_V3",
+    ESP32_S3,
+    _SLOT_OF_8MB,
+    sensor_pins=(6, 4, 5, 7, 2),
+    display=Display(sda=17, scl=18, reset=21),
+    vext=36,
+    led=35,
+    button=0,
+    wired=_for("the radio", *range(8, 15)) | _for("the battery gauge", 1, 37),
+)
+_CT62 = Board(
+    "ct62",
+    "Heltec HT-CT62",
+    "esp32-c3-devkitm-1",
+    ESP32_C3,
+    _SLOT_OF_4MB,
+    sensor_pins=(0, 1),
+    led=2,
+    button=9,
+    wired=_for("the radio", 3, 4, 5, 6, 7, 8, 10),
+)
+
+# Where boards share a PlatformIO id, the id means the first of them.
+BOARDS = (
+    _V2,
+    _V3,
+    replace(
+        _V3,
+        name="v4",
+        title="Heltec WiFi LoRa 32 V4",
+        sensor_pins=(6, 4),
+        native_usb=True,
+        wired={**_V3.wired, **_for("the radio's amplifier", 2, 5, 7, 46)},
+    ),
+    replace(
+        _V2,
+        name="kit-v2",
+        title="Heltec WiFi Kit 32 V2",
+        platformio_id="heltec_wifi_kit_32_v2",
+        wired=_for("the battery gauge", 13, 37),
+    ),
+    replace(
+        _V3,
+        name="kit-v3",
+        title="Heltec WiFi Kit 32 V3",
+        platformio_id="heltec_wifi_kit_32_V3",
+        wired=_for("the battery gauge", 1, 37),
+    ),
+    replace(
+        _V2,
+        name="stick",
+        title="Heltec Wireless Stick",
+        platformio_id="heltec_wireless_stick",
+        display=Display(sda=4, scl=15, reset=16, width=64, height=32),
+    ),
+    replace(
+        _V3,
+        name="stick-v3",
+        title="Heltec Wireless Stick V3",
+        display=Display(sda=17, scl=18, reset=21, width=64, height=32),
+    ),
+    replace(_V3, name="stick-lite-v3", title="Heltec Wireless Stick Lite V3", display=None),
+    _CT62,
+    replace(_CT62, name="ct62-usb", title="Heltec HT-CT62 on its own USB", native_usb=True),
+    Board("esp32", "Plain ESP32", "esp32dev", ESP32, _SLOT_OF_4MB, sensor_pins=(36, 39, 34, 35), led=2, button=0),
+    Board("mega", "Arduino Mega 2560", "megaatmega2560", ATMEGA2560, 253_952, sensor_pins=(54, 55, 56, 57), led=13),
+)
+
+_REVISIONS = {"v2.1": "v2", "v3.1": "v3", "v3.2": "v3", "ht-ct62": "ct62"}
+
+
+def find_board(name: str) -> Board:
+    """By its short name or by PlatformIO's id, in any letter case."""
+    wanted = name.strip().lower()
+    wanted = _REVISIONS.get(wanted, wanted)
+    for board in BOARDS:
+        if wanted in (board.name, board.platformio_id.lower()):
+            return board
+    raise TreeflashError(f"There is no board {name!r}. Choose one of: {', '.join(board.name for board in BOARDS)}.")
