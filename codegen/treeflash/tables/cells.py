@@ -1,0 +1,70 @@
+"""What one cell says: a number, a word, or nothing."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "#N/A", "#N/D"})
+"""Missing in any column."""
+
+# Missing among numbers, in any case. Among words, "None" or "Na" may well be a category.
+_NO_NUMBER = {marker.casefold() for marker in MISSING} | {"none", "-nan", "n.a.", "n/d", "-", "--", "–", "—", "."}
+
+TRUTHS = {"true": True, "false": False, "verdadero": True, "falso": False}
+
+_UNIT = re.compile(r"^[$€£¥] ?| ?(?:[%$€£¥]|°[CF]?)$")
+
+
+def _number_pattern(mark: str, group: str) -> re.Pattern[str]:
+    whole = rf"[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|\d+"
+    return re.compile(rf"[+-]?(?:(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?|inf|infinity)", re.I | re.A)
+
+
+_WITH_POINT = _number_pattern(".", ",")
+_WITH_COMMA = _number_pattern(",", ".")
+_FROM_POINT = str.maketrans("", "", ", '’")
+_FROM_COMMA = str.maketrans(",", ".", ". '’")
+
+
+class Number(NamedTuple):
+    """A cell's value if the decimal mark is a point, and if it is a comma. None where it cannot be."""
+
+    with_point: float | None
+    with_comma: float | None
+    unit: str
+
+
+def clean(cell: str) -> str:
+    """Without what cannot be seen: spaces around it, doubled spaces, and the two ways to write an accent."""
+    return " ".join(unicodedata.normalize("NFC", cell).replace("\u200b", "").split())
+
+
+def read_number(cell: str) -> Number | None:
+    text = cell if cell.isascii() else _plain_digits(cell)
+    unit = _UNIT.search(text)
+    if unit:
+        text = text[: unit.start()] + text[unit.end() :]
+    with_point = float(text.translate(_FROM_POINT)) if _WITH_POINT.fullmatch(text) else None
+    with_comma = float(text.translate(_FROM_COMMA)) if _WITH_COMMA.fullmatch(text) else None
+    if with_point is None and with_comma is None:
+        return None
+    return Number(with_point, with_comma, unit[0].strip() if unit else "")
+
+
+def _plain_digits(cell: str) -> str:
+    """Chinese keyboards type full-width digits. Superscripts stay as they are: 10² is not 102."""
+    wide = re.sub("[！-～￥℃]", lambda found: unicodedata.normalize("NFKC", found[0]), cell)
+    return wide.replace("−", "-")
+
+
+def is_number(cell: str) -> bool:
+    return read_number(cell) is not None
+
+
+def is_gap(cell: str) -> bool:
+    """Whether it stands for a missing number."""
+    return cell.casefold() in _NO_NUMBER
+
+
+def is_word(cell: str) -> bool:
+    return not is_gap(cell) and not is_number(cell)

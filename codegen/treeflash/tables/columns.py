@@ -1,0 +1,75 @@
+"""Finds a column by its name as someone typed it."""
+
+import difflib
+import unicodedata
+from collections.abc import Hashable
+
+import pandas as pd
+
+from treeflash.errors import TreeflashError
+from treeflash.tables.cells import clean
+
+_LISTED = 15
+
+
+def fold(text: str) -> str:
+    """The same for texts that differ only in case, in spaces, or in how their characters are composed."""
+    return clean(unicodedata.normalize("NFKC", text).casefold())
+
+
+def _loosely(text: str) -> str:
+    """Also without accents, and with spaces for the underscores that LightGBM and others put in their place."""
+    letters = unicodedata.normalize("NFD", fold(text).replace("_", " "))
+    return clean("".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f"))
+
+
+def source(frame: pd.DataFrame) -> str:
+    return str(frame.attrs.get("source", "The table"))
+
+
+def place(frame: pd.DataFrame, row: Hashable, column: str) -> str:
+    """Where a cell is, to begin a message."""
+    return f"{source(frame)}, row {row}, column {column!r}"
+
+
+def columns_like(frame: pd.DataFrame, name: str) -> list[str]:
+    """The closest in spelling, if any is close."""
+    if name in frame.columns:
+        return [name]
+    for spelling in (clean, fold, _loosely):
+        wanted = spelling(name)
+        if found := [column for column in frame.columns if spelling(str(column)) == wanted]:
+            return found
+    return []
+
+
+def match_column(frame: pd.DataFrame, name: str) -> str:
+    """The one column that `name` means, whatever its cells hold."""
+    found = columns_like(frame, name)
+    if not found:
+        raise TreeflashError(f"{source(frame)} has no column {name!r}. {_hint(frame, name)}")
+    if len(found) > 1:
+        raise TreeflashError(f"{source(frame)}: {name!r} could be {' or '.join(map(repr, found))}. Rename one of them.")
+    return found[0]
+
+
+def find_column(frame: pd.DataFrame, name: str, *, as_text: bool = False) -> str:
+    """The column that `name` means, checked for use. With `as_text`, words among its numbers are no fault."""
+    column = match_column(frame, name)
+    if twins := frame.attrs.get("twins", {}).get(column):
+        raise TreeflashError(
+            f"{source(frame)}: columns {twins[0]} and {twins[1]} are both named {column!r}. Rename one of them."
+        )
+    if not as_text and (fault := frame.attrs.get("faults", {}).get(column)):
+        raise TreeflashError(fault)
+    return column
+
+
+def _hint(frame: pd.DataFrame, name: str) -> str:
+    if not frame.attrs.get("has_header", True):
+        return "Its first row holds readings: add a row of column names above it."
+    columns = {fold(str(column)): column for column in frame.columns}
+    close = difflib.get_close_matches(fold(name), columns, n=1, cutoff=0.75)
+    listed = ", ".join(map(repr, frame.columns[:_LISTED]))
+    more = f" and {frame.shape[1] - _LISTED} more" if frame.shape[1] > _LISTED else ""
+    return (f"Did you mean {columns[close[0]]!r}? " if close else "") + f"Its columns are {listed}{more}."

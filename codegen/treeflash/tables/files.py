@@ -1,0 +1,116 @@
+"""A file's rows as text, each with the number that an editor shows beside it."""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from treeflash.errors import TreeflashError
+
+Row = tuple[int, list[str]]
+
+SAMPLE_ROWS = 200
+"""How many rows are looked at to find the separator and the header."""
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+_SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also stand inside numbers
+_SAVE_AS = "Save it as CSV UTF-8 or as an Excel workbook (.xlsx)."
+
+
+def read_rows(path: Path) -> tuple[Iterator[Row], str | None]:
+    """The rows that hold anything, and their separator. A workbook has none."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        cause = "it is a folder" if path.is_dir() else error.strerror
+        raise TreeflashError(f"Cannot read {path}: {cause}. Give the path of a CSV, TSV or xlsx file.") from error
+    if data.startswith(b"PK\x03\x04"):
+        return _filled(_workbook_rows(data, path)), None
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise TreeflashError(f"{path} is an old Excel file (.xls), or has a password. {_SAVE_AS}")
+    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+    if text is None:
+        raise TreeflashError(f"{path} is not a table in an encoding that treeflash reads. {_SAVE_AS}")
+    lines = io.TextIOWrapper(io.BytesIO(data), text.encoding, newline="")
+    separator = _separator([line for line in islice(lines, SAMPLE_ROWS) if line.strip()])
+    lines.seek(0)
+    return _filled(_text_rows(lines, separator, path)), separator
+
+
+def _filled(rows: Iterator[Row]) -> Iterator[Row]:
+    return (row for row in rows if any(map(str.strip, row[1])))
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that cuts the most lines into the same number of cells."""
+
+    def agreeing(separator: str) -> int:
+        widths = Counter(re.sub(r'"[^"]*"', "x", line.strip("\r\n")).count(separator) for line in lines)
+        return max((count for width, count in widths.items() if width), default=0)
+
+    best = max(_SEPARATORS, key=agreeing)
+    if not agreeing(best) and agreeing(" ") > len(lines) / 2:
+        return " "
+    if lines and "," not in lines[0] and all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in lines[1:]):
+        return ";"  # one column, with decimal commas
+    return best
+
+
+def _text_rows(lines: Iterator[str], separator: str, path: Path) -> Iterator[Row]:
+    unmarked = (line.removeprefix("\ufeff") for line in lines)
+    reader = csv.reader(unmarked, delimiter=separator, skipinitialspace=True)
+    number = 1
+    try:
+        for cells in reader:
+            # A quote that is never closed would swallow the rows under it.
+            if reader.line_num > number and _holds_rows(cells, separator):
+                raise csv.Error
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise TreeflashError(f'{path}, row {number}: a quote (") is never closed. Close it or remove it.') from error
+
+
+def _holds_rows(cells: list[str], separator: str) -> bool:
+    return any("\n" in cell and cell.count(separator) >= 2 * len(cells) and cell.endswith("\n") for cell in cells)
+
+
+def _workbook_rows(data: bytes, path: Path) -> Iterator[Row]:
+    import openpyxl
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no readings
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        yield from _sheet_rows(next((sheet for sheet in sheets if _holds_table(sheet)), sheets[0]))
+    except Exception as error:  # a damaged archive fails in zipfile, in the XML parser or in openpyxl
+        raise TreeflashError(f"{path} is damaged, or is not an Excel workbook. {_SAVE_AS}") from error
+
+
+def _holds_table(sheet: Any) -> bool:
+    rows = islice(_filled(_sheet_rows(sheet)), SAMPLE_ROWS)
+    return sum(sum(map(bool, cells)) > 1 for _, cells in rows) > 1
+
+
+def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some programs state a wrong size
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        yield number, [_cell_text(cell) for cell in cells]
+
+
+def _cell_text(cell: Any) -> str:
+    if type(cell.value) not in (int, float):
+        return "" if cell.value is None else str(cell.value)
+    number = Decimal(repr(cell.value))
+    if "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):
+        number = number.scaleb(2)  # as the sheet shows it, and as its CSV holds it
+    # A fourth decimal, so that 1.234 cannot be taken for a thousand and more.
+    return f"{number:.4f}" if number.as_tuple().exponent == -3 else f"{number:f}"

@@ -1,0 +1,48 @@
+"""Finds the row that names the columns, under any title or notes."""
+
+from collections import Counter
+from itertools import zip_longest
+
+from treeflash.tables.cells import clean, is_number, is_word
+from treeflash.tables.files import Row
+
+
+def find_header(sample: list[Row]) -> tuple[list[str], int]:
+    """The names, or none if the table has no header, and the position of the first row of readings."""
+    rows = [[clean(cell) for cell in cells] for _, cells in sample]
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = Counter(reversed(filled)).most_common(1)[0][0]
+    wide = [at for at, count in enumerate(filled) if count >= min(usual, max(2, usual / 2))]
+    columns = list(zip_longest(*(rows[at] for at in wide), fillvalue=""))
+    numeric = [at for at, cells in enumerate(columns) if sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells)))]
+
+    # Words above the columns of numbers. Of several such rows, the fullest holds the names.
+    wordy = [at for at in wide if _names_numbers(rows[at], numeric)]
+    readings = [at for at in wide if filled[at] >= usual and at not in wordy]
+    if numeric and (above := [at for at in wordy if len(readings) < 2 or at < readings[1]]):
+        header = max(above, key=lambda at: (filled[at], at > 0 and sample[at][0] > sample[at - 1][0] + 1))
+        return rows[header], header + 1
+
+    first = next(at for at in wide if filled[at] >= usual - 1)
+    if numeric and not _names_with_numbers(rows[first], rows[first + 1 :]):
+        return [], wide[0]
+    return rows[first], first + 1
+
+
+def _names_numbers(row: list[str], numeric: list[int]) -> bool:
+    return not any(map(is_number, row)) and any(is_word(row[at]) for at in numeric if at < len(row))
+
+
+def _names_with_numbers(row: list[str], below: list[list[str]]) -> bool:
+    """Some tables number their columns, as pandas does, or name them after wavelengths or years."""
+    names = [cell for cell in row if cell]
+    if len(names) > 1 and names == [str(position) for position in range(len(names))]:
+        return True
+    numbers = [cell for cell in row if is_number(cell)]
+    for at, cell in enumerate(row):
+        column = [other[at] for other in below if at < len(other)]
+        if is_word(cell) and column and all(map(is_number, column)):
+            return True
+        if is_word(cell) and cell not in column and len(set(column)) < len(column) and all(map(str.isdigit, numbers)):
+            return True
+    return False

@@ -1,0 +1,110 @@
+"""A table's rows as the readings that a model takes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
+
+from treeflash import ir
+from treeflash.errors import TreeflashError
+from treeflash.tables.cells import MISSING, TRUTHS, clean, is_gap, read_number
+from treeflash.tables.columns import columns_like, find_column, fold, place, source
+
+
+def to_rows(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> NDArray[np.float32]:
+    """Columns are taken by name, and categories by name too. Unknown text gets a code that is no category."""
+    rows = np.empty((len(frame), len(features)), np.float32)
+    for at, (feature, column) in enumerate(zip(features, _columns(frame, features), strict=True)):
+        with np.errstate(over="ignore"):  # beyond float32, a reading is infinite
+            rows[:, at] = _codes(frame, column, feature) if feature.categories else _numbers(frame, column)
+    return rows
+
+
+def label_positions(cells: pd.Series, labels: Sequence[Any]) -> NDArray[np.intp]:
+    """Where each cell stands among `labels`, or -1. The exact spelling wins; then case and form do not matter."""
+    codes, distinct = pd.factorize(cells)
+    exact = {label: at for at, label in enumerate(labels)}
+    alike = {_meaning(label): at for at, label in reversed(list(enumerate(labels))) if label is not None}
+    # A model that was fitted on "?" as a category must get it back, though the table reads it as missing.
+    markers = (at for at, label in enumerate(labels) if isinstance(label, str) and clean(label) in MISSING)
+    missing = exact.get(None, next(markers, -1))
+    found = [exact[cell] if cell in exact else alike.get(_meaning(cell), -1) for cell in distinct.tolist()]
+    return np.array([*found, missing], np.intp)[codes]
+
+
+def _meaning(label: Any) -> str | float:
+    """Equal for 1, 1.0, "01", True and "TRUE", and for "Río" and " río"."""
+    if not isinstance(label, str):
+        return float(label)
+    text = fold(label)
+    if number := read_number(text):
+        return float(number.with_comma or 0) if number.with_point is None else number.with_point
+    return TRUTHS.get(text, text)
+
+
+def _has_text(feature: ir.Feature) -> bool:
+    return any(isinstance(category.label, str) for category in feature.categories)
+
+
+def _columns(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> list[str]:
+    names = [feature.name for feature in features]
+    if names == [f"x{at}" for at in range(len(names))] and not all(columns_like(frame, name) for name in names):
+        names = _by_position(frame, features)
+    columns = [find_column(frame, name, as_text=_has_text(of)) for name, of in zip(names, features, strict=True)]
+    taken: dict[str, str] = {}
+    for name, column in zip(names, columns, strict=True):
+        if (other := taken.setdefault(column, name)) != name:
+            raise TreeflashError(f"{source(frame)} has one column for both {other!r} and {name!r}. Add the other.")
+    return columns
+
+
+def _by_position(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> list[str]:
+    """For a model fitted without names: the table's columns in order, if they leave no choice."""
+    columns = list(frame.columns)
+    if len(columns) > len(features) and not any(map(_has_text, features)):
+        columns = [name for name in columns if is_numeric_dtype(frame[name]) or name in frame.attrs.get("faults", {})]
+    named = [feature.name for feature in features if columns_like(frame, feature.name)]
+    # x1, x2, x3 is a way to count from one. Any other use of the model's own names shows that some are missing.
+    counts_from_one = [fold(str(name)) for name in columns] == [f"x{at + 1}" for at in range(len(columns))]
+    if len(columns) != len(features) or (named and not counts_from_one):
+        raise TreeflashError(
+            f"The model was fitted on {len(features)} columns with no names, and {source(frame)} has {frame.shape[1]}. "
+            "Name the model's columns with --feature-names, or give a table with just those columns, in order."
+        )
+    return columns
+
+
+def _numbers(frame: pd.DataFrame, column: str) -> NDArray[np.float64]:
+    cells = frame[column]
+    if not is_numeric_dtype(cells):
+        for row, cell in cells.dropna().drop_duplicates().items():
+            if isinstance(cell, str) and not is_gap(cell) and not read_number(cell):
+                raise TreeflashError(
+                    f"{place(frame, row, column)}: {cell!r} is not a number, and the model takes numbers there. "
+                    "Write the column as it was when the model was fitted."
+                )
+        cells = cells.map(lambda cell: np.nan if is_gap(str(cell)) else _meaning(cell))
+    return cells.to_numpy(np.float64, na_value=np.nan)
+
+
+def _codes(frame: pd.DataFrame, column: str, feature: ir.Feature) -> NDArray[np.float64]:
+    categories = feature.categories
+    positions = label_positions(frame[column], [category.label for category in categories])
+    if all(category.label is None or _is_own_code(category) for category in categories):
+        others = _numbers(frame, column)
+    else:
+        others = np.where(frame[column].isna(), np.nan, _no_category(feature))
+    return np.where(positions < 0, others, np.array([category.code for category in categories])[positions])
+
+
+def _is_own_code(category: ir.Category) -> bool:
+    return not isinstance(category.label, str) and np.float32(category.label) == np.float32(category.code)
+
+
+def _no_category(feature: ir.Feature) -> float:
+    spans = [category.readings for category in feature.categories] + [feature.missing_span or (-1, -1)]
+    after = (float(np.floor(high)) + 1 for _, high in spans if high >= 0)
+    return min((code for code in after if not any(low <= code <= high for low, high in spans)), default=0)

@@ -1,0 +1,1 @@
+"""From a table to a fitted scikit-learn model, and how good it is."""
