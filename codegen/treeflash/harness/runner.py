@@ -8,8 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treeflash.converted import ConvertedModel
+from treeflash.errors import TreeflashError
 from treeflash.ir import Answers
 from treeflash.progress import Progress, silent
+
+
+class CodeFault(TreeflashError):
+    """The code under test crashed, hung or left rows unanswered. That is a failed check, not a failed tool."""
+
+    exit_code = 1
 
 
 @dataclass(frozen=True)
@@ -17,7 +24,7 @@ class Job:
     model: ConvertedModel
     target: str
     scratch: Path  # an empty folder, removed afterwards
-    source: Path | None = None  # code generated earlier, to check in place of fresh code
+    source: Path | None = None  # code generated earlier, to check in place of fresh code; `model` has its name
     layout: str = "auto"
     cc: str | None = None
     cflags: tuple[str, ...] = ()
@@ -36,6 +43,7 @@ class Job:
 class Run:
     answers: Answers
     where: str  # what ran the code, for people: "gcc 12.2.0 -O2 on this computer"
+    problems: tuple[str, ...] = ()  # what is wrong with the code apart from its answers, such as a constant
 
 
 Runner = Callable[[Job, NDArray[np.float32]], Run]

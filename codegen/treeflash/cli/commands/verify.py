@@ -1,0 +1,74 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from treeflash.cli.options import data_option, json_option, layout_option, model_argument, port_option
+from treeflash.cli.printing import print_json, progress_bar
+
+if TYPE_CHECKING:
+    from treeflash import ConvertedModel
+
+
+@click.command()
+@model_argument
+@data_option
+@click.option(
+    "--on",
+    multiple=True,
+    default=["native"],
+    metavar="TARGET,...",
+    help="Where to run the code: native (the default), micropython, firmware, board, "
+    "or the emulated esp32, rv32imc, cortex-m0, cortex-m4f and avr.",
+)
+@click.option("--source", type=click.Path(path_type=Path), metavar="DIR", help="Check the code generated there.")
+@layout_option
+@click.option("--cc", metavar="COMMAND", help="The C compiler.  [default: $CC, cc, gcc, clang, then ziglang]")
+@click.option("--cflags", default="", metavar="FLAGS", help='Its flags, such as "-Os -ffast-math".')
+@port_option
+@click.option("--seed", type=int, default=0, metavar="N", help="Another seed gives other test rows.  [default: 0]")
+@click.option("--junit", type=click.Path(path_type=Path), metavar="FILE", help="Also write the result as JUnit XML.")
+@json_option
+def verify(model: "ConvertedModel", data: Path | None, junit: Path | None, as_json: bool, **options: Any) -> None:
+    """Check that the generated code answers as the model does in Python.
+
+    It needs no data: rows made from the model's trees reach every leaf, and sit on and beside every threshold.
+    --data adds your own. The exit code is 1 on a mismatch or stale code.
+    """
+    from treeflash import harness
+    from treeflash.harness.junit import write_junit
+    from treeflash.tables import read_table
+
+    with progress_bar() as progress:
+        result = harness.verify(model, read_table(data) if data else None, progress=progress, **options)
+    context = click.get_current_context()
+    command = _command_line(context)
+    click.echo(result.summary(command), err=as_json)
+    if junit:
+        write_junit(junit, result, command)
+    if as_json:
+        print_json(result.as_dict())
+    context.exit(0 if result.ok else 1)
+
+
+def _command_line(context: click.Context) -> str:
+    """This run, to paste into a shell: with its seed, and without the options that only choose the output."""
+    import csv
+    import io
+    import os
+    import shlex
+    import subprocess
+
+    words = ["treeflash", "verify", str(context.params["model"])]
+    for option in context.command.params:
+        name, flag = str(option.name), option.opts[0]
+        given = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+        if not given or name in ("model", "seed", "junit", "as_json", "debug"):
+            continue
+        value = context.params[name]
+        if isinstance(value, list):
+            csv.writer(line := io.StringIO(), lineterminator="").writerow(value)
+            value = line.getvalue()
+        words += [flag] if value is True else [flag, ",".join(value) if isinstance(value, tuple) else str(value)]
+    words += ["--seed", str(context.params["seed"])]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,0 +1,65 @@
+"""This computer's C compiler."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from treeflash.errors import ToolError
+from treeflash.harness.child import run_tool, split_command
+
+_SECONDS = 1800
+_OPTIMISED_UP_TO = 1_000_000  # bytes of source; past that, optimising takes far longer than it saves
+
+
+@dataclass(frozen=True)
+class Compiler:
+    command: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        """With its version: "gcc 12.2.0"."""
+        banner = run_tool([*self.command, "--version"], 120).stdout
+        program = Path(self.command[0]).stem
+        family = "clang" if "clang" in banner else "gcc" if "Free Software Foundation" in banner else program
+        version = re.search(r"(?<=\s)\d+\.\d+\.\d+(?=\s|$)", banner) or re.search(r"\d+\.\d+(\.\d+)?", banner)
+        return f"{family} {version[0]}" if version else family
+
+    def flags(self, sources: Sequence[Path], cflags: Sequence[str] = ()) -> list[str]:
+        """The user's flags, after a level of optimisation if they chose none."""
+        if any(flag.startswith("-O") for flag in (*self.command, *cflags)):
+            return list(cflags)
+        return ["-O2" if sum(path.stat().st_size for path in sources) <= _OPTIMISED_UP_TO else "-O0", *cflags]
+
+    def build(self, program: Path, sources: Sequence[Path], flags: Sequence[str]) -> Path:
+        """Returns the program's path, with the suffix that this system needs."""
+        program = program.with_suffix(".exe" if os.name == "nt" else "")
+        includes = [f"-I{folder}" for folder in dict.fromkeys(path.parent for path in sources)]
+        done = run_tool([*self.command, *includes, *flags, *map(str, sources), "-o", str(program)], _SECONDS)
+        if done.returncode or not program.exists():
+            complaint = _first_error(done.stdout).replace(f"{program.parent}{os.sep}", "")
+            raise ToolError(f"{Path(self.command[0]).name} could not build the code: {complaint}")
+        return program
+
+
+def find_compiler(cc: str | None = None) -> Compiler:
+    """`cc`, else the variable CC, else the first compiler that is installed. Either may hold arguments."""
+    if chosen := (cc or os.environ.get("CC") or "").strip():
+        program, *arguments = [chosen] if shutil.which(chosen) else split_command(chosen)
+        if not (path := shutil.which(program)):
+            raise ToolError(f"The C compiler {program!r} was not found. Correct {'--cc' if cc else 'the variable CC'}.")
+        return Compiler((path, *arguments))
+    if path := next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None):
+        return Compiler((path,))
+    if find_spec("ziglang"):
+        return Compiler((sys.executable, "-m", "ziglang", "cc"))
+    raise ToolError("No C compiler was found. Run `pip install ziglang`, or install gcc or clang, or set CC.")
+
+
+def _first_error(output: str) -> str:
+    lines = [line.strip() for line in output.splitlines() if line.strip()] or ["it wrote no program and no message"]
+    return next((line for line in lines if re.search(r"\berror\b|undefined reference", line, re.I)), lines[0])

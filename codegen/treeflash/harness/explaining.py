@@ -1,0 +1,54 @@
+"""A mismatch in the user's own words."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treeflash import reference
+from treeflash.converted import ConvertedModel
+from treeflash.harness.results import Mismatch
+from treeflash.ir import INVALID, Answers, Feature, Model, Task
+from treeflash.ir.floats import decimal
+
+_LONGEST_PATH = 30
+
+
+def explain(
+    model: ConvertedModel, rows: NDArray[np.float32], at: int, n_generated: int, expected: Answers, got: Answers
+) -> Mismatch:
+    row = rows[at]
+    path = reference.decision_path(model.estimator, model.ir, row)
+    if len(path) > _LONGEST_PATH:
+        half = _LONGEST_PATH // 2
+        path = [*path[:half], f"... {len(path) - 2 * half:,} more steps ...", *path[-half:]]
+    return Mismatch(
+        row=at,
+        data_row=at - n_generated + 1 if at >= n_generated else None,
+        readings={
+            feature.name: _reading(feature, value) for feature, value in zip(model.ir.features, row, strict=True)
+        },
+        bits=[f"{bits:08x}" for bits in row.view(np.uint32).tolist()],
+        expected=_answer(model.ir, expected, at),
+        got=_answer(model.ir, got, at),
+        path=path,
+    )
+
+
+def _reading(feature: Feature, value: np.float32) -> str:
+    if np.isnan(value):
+        return "-nan" if np.signbit(value) else "nan"
+    named = (category.name for category in feature.categories if value == np.float32(category.code))
+    return next(named, f"{decimal(value)} (no category)" if feature.categories else decimal(value))
+
+
+def _answer(model: Model, answers: Answers, at: int) -> str:
+    values = answers.values[at]
+    if model.task is Task.REGRESS:
+        return ", ".join("invalid" if np.isnan(value) else f"{value:.9g}" for value in values)
+    classes = ", ".join(
+        output.class_names[position] if position >= 0 else "invalid" if position == INVALID else "no class at all"
+        for output, position in zip(model.outputs, answers.classes[at], strict=True)
+    )
+    if np.isnan(values).all() and (answers.classes[at] == INVALID).all():
+        return classes
+    numbers = " ".join(f"{value:.7g}" for value in values)
+    return f"{classes}  ({'score' if model.task is Task.DETECT else 'probabilities'} {numbers})"

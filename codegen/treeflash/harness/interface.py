@@ -1,0 +1,86 @@
+"""What the generated code must declare. A wrong constant gives a wrong answer as surely as a wrong threshold."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from treeflash.ir import Model, Task
+from treeflash.names import constant_names
+
+_MOST_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class CInterface:
+    constants: dict[str, float]
+    texts: dict[str, str]  # by the call that gives each
+
+    def problems(self, description: bytes) -> tuple[str, ...]:
+        lines = description.decode("ascii").splitlines()
+        numbers = [float(line) for line in lines[: len(self.constants)]]
+        texts = [bytes.fromhex(line).decode("utf-8", "replace") for line in lines[len(self.constants) :]]
+        return _differences({**self.constants, **self.texts}, [*numbers, *texts])
+
+
+@dataclass(frozen=True)
+class PythonInterface:
+    constants: dict[str, Any]
+
+    def problems(self, description: bytes) -> tuple[str, ...]:
+        return _differences(self.constants, json.loads(description.decode("utf-8", "replace") or "[]"))
+
+
+def c_interface(model: Model) -> CInterface:
+    prefix, several = model.name.upper(), len(model.outputs) > 1
+    constants: dict[str, float] = {f"{prefix}_N_FEATURES": len(model.features)}
+    if several:
+        constants[f"{prefix}_N_OUTPUTS"] = len(model.outputs)
+    if model.task is Task.CLASSIFY:
+        constants[f"{prefix}_N_CLASSES"] = model.n_values
+    for position, name in enumerate(constant_names(feature.name for feature in model.features)):
+        constants[f"{prefix}_FEATURE_{name}"] = position
+        categories = model.features[position].categories
+        for ending, category in zip(constant_names(category.name for category in categories), categories, strict=True):
+            constants[f"{prefix}_CATEGORY_{name}_{ending}"] = np.float32(category.code).item()
+
+    texts = {}
+    for position, output in enumerate(model.outputs if model.task is not Task.REGRESS else ()):
+        if not several:
+            names = (f"{prefix}_CLASS_{name}" for name in constant_names(output.class_names))
+            constants.update(zip(names, output.codes, strict=True))
+        no_class = min(set(range(len(output.codes) + 1)) - set(output.codes))
+        cases = (
+            *zip(output.codes, output.class_names, strict=True),
+            (no_class, "invalid"),
+            (f"{prefix}_INVALID", "invalid"),
+        )
+        for code, text in cases:
+            texts[f"{model.name}_class_name({f'{position}, ' if several else ''}{code})"] = text.partition("\0")[0]
+    return CInterface({name: float(value) for name, value in constants.items()}, texts)
+
+
+def python_interface(model: Model) -> PythonInterface:
+    constants: dict[str, Any] = {"FEATURES": [feature.name for feature in model.features]}
+    if model.task is not Task.REGRESS:
+        labels = [list(output.labels) for output in model.outputs]
+        names = [list(output.class_names) for output in model.outputs]
+        several = len(model.outputs) > 1
+        constants |= {"CLASSES": labels if several else labels[0], "CLASS_NAMES": names if several else names[0]}
+    return PythonInterface(constants)
+
+
+def _differences(wanted: dict[str, Any], found: list[Any]) -> tuple[str, ...]:
+    if len(found) != len(wanted):
+        return ("The code stopped before its constants could be read.",)
+    # Compared as text, because True == 1 == 1.0 and the label's type is part of the answer.
+    return tuple(
+        f"{name} is {_shown(value)} in the code, and should be {_shown(right)}."
+        for (name, right), value in zip(wanted.items(), found, strict=True)
+        if repr(value) != repr(right) and not value == right == 0
+    )[:_MOST_SHOWN]
+
+
+def _shown(value: Any) -> str:
+    return repr(value).removesuffix(".0")

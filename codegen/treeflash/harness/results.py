@@ -1,0 +1,124 @@
+"""What a verification found, for programs and for people."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from treeflash.emitters.literals import printable
+from treeflash.probes import Coverage
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    row: int  # counted from 0: the generated rows, then the user's
+    data_row: int | None  # counted from 1 among the user's rows; None for a generated one
+    readings: dict[str, str]  # by feature name; a category by its name
+    bits: list[str]  # the same readings exactly, as float32 in hex
+    expected: str
+    got: str
+    path: list[str]  # the estimator's own
+
+    def lines(self) -> list[str]:
+        title = f"Generated row {self.row}" if self.data_row is None else f"Row {self.data_row} of your data"
+        return [
+            f"{title}: {', '.join(f'{name} = {text}' for name, text in self.readings.items())}",
+            f"  Python says    {self.expected}",
+            f"  The code says  {self.got}",
+            *(f"  {'' if step else 'Python went':<13}  {text}" for step, text in enumerate(self.path)),
+        ]
+
+
+@dataclass(frozen=True)
+class TargetResult:
+    rows: int = 0  # those that were answered
+    mismatches: int = 0
+    near_ties: int = 0  # rows of a boosted model whose class differs where its probabilities tie within 1e-6
+    where: str = ""
+    problems: list[str] = field(default_factory=list)  # stale code, a wrong constant, a crash
+    details: list[Mismatch] = field(default_factory=list)  # the first few mismatches
+    seconds: float = 0.0
+
+    @property
+    def ok(self) -> bool:
+        return self.rows > 0 and not self.mismatches and not self.problems
+
+    @property
+    def verdict(self) -> str:
+        if not self.rows:
+            return "the code could not be checked"
+        found = count(self.mismatches, "mismatch", "mismatches") if self.mismatches else "no mismatch"
+        apart = f", apart from {count(self.near_ties, 'near-tie')}" if self.near_ties else ""
+        return f"{found} in {count(self.rows, 'row')}{apart}"
+
+    def lines(self) -> list[str]:
+        """What is wrong."""
+        lines = [*self.problems, *(line for mismatch in self.details for line in mismatch.lines())]
+        if unshown := self.mismatches - len(self.details):
+            lines.append(f"And {unshown:,} more.")
+        return lines
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    name: str
+    kind: str
+    model_id: str
+    seed: int
+    rows: int  # given to each target: the generated ones and the user's
+    data_rows: int
+    coverage: Coverage
+    targets: dict[str, TargetResult]
+
+    @property
+    def ok(self) -> bool:
+        return bool(self.targets) and all(target.ok for target in self.targets.values())
+
+    @property
+    def mismatches(self) -> int:
+        """Added up over the targets."""
+        return sum(target.mismatches for target in self.targets.values())
+
+    @property
+    def near_ties(self) -> int:
+        return sum(target.near_ties for target in self.targets.values())
+
+    @property
+    def details(self) -> list[Mismatch]:
+        return [mismatch for target in self.targets.values() for mismatch in target.details]
+
+    def __bool__(self) -> bool:
+        """So that `assert verify(model)` can fail."""
+        return self.ok
+
+    def __repr__(self) -> str:
+        return f"<treeflash result for {self.name}: ok={self.ok}, rows={self.rows}, mismatches={self.mismatches}>"
+
+    def only(self, target: str) -> "Result":
+        return replace(self, targets={target: self.targets[target]})
+
+    def summary(self, command: str | None = None) -> str:
+        """Plain text, with no control character. `command` is what would repeat the run; it is shown after a failure."""
+        covered = self.coverage
+        yours = f" and {self.data_rows:,} of yours" if self.data_rows else ""
+        lines = [
+            f"{self.name}: {self.kind}, id {self.model_id}",
+            f"  Rows        {self.rows - self.data_rows:,} generated{yours}",
+            f"  Leaves      {covered.leaves_reached:,} reached of {covered.leaves:,} reachable",
+            f"  Thresholds  {covered.thresholds_probed:,} probed of {covered.thresholds:,}",
+            "",
+        ]
+        for name, target in self.targets.items():
+            where = f"; {target.where}" if target.where else ""
+            lines.append(f"{'ok  ' if target.ok else 'FAIL'}  {name}: {target.verdict}{where}")
+            lines += [f"      {line}" for line in target.lines()]
+        if not self.ok:
+            lines += ["", f"To repeat this: {command}" if command else f"To repeat this, use seed={self.seed}."]
+        return "\n".join(map(printable, lines))
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `verify --json` prints."""
+        targets = {name: {"ok": target.ok, **asdict(target)} for name, target in self.targets.items()}
+        return {"ok": self.ok, **asdict(self), "mismatches": self.mismatches, "targets": targets}
+
+
+def count(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -1,0 +1,35 @@
+"""The places where generated code can run. Each module here has a Runner named `run`."""
+
+from collections.abc import Iterable
+from importlib import import_module
+
+from treeflash.errors import TreeflashError
+from treeflash.harness.runner import Runner
+
+MODULES = {
+    "native": "native",
+    "micropython": "micropython",
+    "firmware": "firmware",
+    "board": "board",
+    **dict.fromkeys(("esp32", "rv32imc", "cortex-m0", "cortex-m4f", "avr"), "chips"),
+}
+
+
+def target_names(on: str | Iterable[str]) -> list[str]:
+    """From `"native,avr"` or `["native", "avr"]`."""
+    parts = [part.strip().lower() for text in ([on] if isinstance(on, str) else on) for part in text.split(",")]
+    names = list(dict.fromkeys(filter(None, parts)))
+    unknown = [name for name in names if name not in MODULES]
+    if unknown or not names:
+        cause = f"There is no target {unknown[0]!r}" if unknown else "No target was named"
+        raise TreeflashError(f"{cause}. Choose from {', '.join(MODULES)}.")
+    return names
+
+
+def language(target: str) -> str:
+    return "micropython" if target == "micropython" else "c"
+
+
+def runner(target: str) -> Runner:
+    run: Runner = import_module(f"{__name__}.{MODULES[target]}").run
+    return run

@@ -1,0 +1,64 @@
+"""The MicroPython module, in a real MicroPython on this computer."""
+
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treeflash.errors import ToolError
+from treeflash.harness.child import FILES, run_driver, run_tool
+from treeflash.harness.interface import python_interface
+from treeflash.harness.records import n_decisions, read_records
+from treeflash.harness.runner import Job, Run
+from treeflash.ir import INVALID, NO_CLASS, Answers
+from treeflash.rendering import render
+
+_HEAP_BYTES = 16_000_000
+_HEAP_FOR_A_BYTE_OF_SOURCE = 40  # compiling holds the whole parse tree
+
+_INTRODUCE = (
+    "import sys; i = sys.implementation; "
+    "print(i.name, '%d.%d.%d' % i.version[:3], 'double' if 16777217 * 1.0 != 16777216 * 1.0 else 'single')"
+)
+
+
+def find_micropython() -> str:
+    chosen = os.environ.get("MICROPYTHON")
+    if path := shutil.which(chosen or "micropython"):
+        return str(Path(path).absolute())
+    cause = f"MICROPYTHON is {chosen!r}, which is no program" if chosen else "MicroPython was not found"
+    raise ToolError(f"{cause}. Run `conda install -c conda-forge micropython`, or set MICROPYTHON to its path.")
+
+
+def run(job: Job, rows: NDArray[np.float32]) -> Run:
+    model, program = job.model.ir, find_micropython()
+    where = _describe(program)
+    job.progress("Running on micropython", 0, len(rows))
+    module = Path(shutil.copyfile(job.code("micropython") / f"{model.name}.py", job.scratch / f"{model.name}.py"))
+    interface = python_interface(model)
+    driver = render(
+        "harness/micropython.py.j2",
+        model=model,
+        constants=list(interface.constants),
+        widths=[len(output.labels) for output in model.outputs],
+        n_decisions=n_decisions(model),
+        INVALID=INVALID,
+        NO_CLASS=NO_CLASS,
+        **FILES,
+    )
+    (job.scratch / "run-rows.py").write_text(driver, "utf-8")
+    heap = _HEAP_BYTES + _HEAP_FOR_A_BYTE_OF_SOURCE * module.stat().st_size
+    record = np.dtype([("classes", "<i4", (n_decisions(model),)), ("values", "<f8", (model.n_values,))])
+    command = [program, "-X", f"heapsize={heap // 1024}K", "run-rows.py"]
+    answers, description = run_driver(job, command, rows, record.itemsize)
+    records = read_records(answers, record, len(rows))
+    return Run(Answers(records["classes"], records["values"]), where, interface.problems(description))
+
+
+def _describe(program: str) -> str:
+    match run_tool([program, "-c", _INTRODUCE], 60).stdout.split():
+        case ["micropython", version, precision]:
+            return f"MicroPython {version} ({precision} precision) on this computer"
+    raise ToolError(f"{program} is not a working MicroPython. Set MICROPYTHON to the path of one.")

@@ -1,0 +1,25 @@
+"""The C, built and run on this computer."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treeflash.harness.child import FILES, run_driver
+from treeflash.harness.compiler import find_compiler
+from treeflash.harness.interface import c_interface
+from treeflash.harness.records import decode, record_type
+from treeflash.harness.runner import Job, Run
+from treeflash.rendering import render
+
+
+def run(job: Job, rows: NDArray[np.float32]) -> Run:
+    model, compiler = job.model.ir, find_compiler(job.cc)
+    job.progress("Compiling", 0, 0)
+    interface = c_interface(model)
+    driver = job.scratch / "driver.c"
+    driver.write_text(render("harness/native.c.j2", model=model, interface=interface, **FILES), "utf-8")
+    code = job.code("c") / f"{model.name}.c"
+    flags = compiler.flags([code], job.cflags)
+    program = compiler.build(job.scratch / "driver", [code, driver], flags)
+    answers, description = run_driver(job, [str(program)], rows, record_type(model).itemsize)
+    where = f"{' '.join([compiler.name, *flags])} on this computer"
+    return Run(decode(model, answers, len(rows)), where, interface.problems(description))

@@ -1,0 +1,32 @@
+"""The user's own rows, as the generated code takes them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from treeflash.errors import TreeflashError
+from treeflash.ir import Feature
+from treeflash.tables import to_rows
+
+
+def user_rows(rows: Any, features: tuple[Feature, ...]) -> NDArray[np.float32]:
+    """A DataFrame's columns are matched by name, and an array's by position."""
+    if rows is None:
+        return np.empty((0, len(features)), np.float32)
+    if not isinstance(rows, pd.DataFrame):
+        rows = rows.toarray() if hasattr(rows, "toarray") else rows
+        rows = rows if isinstance(rows, np.ndarray) else np.array(rows, object)
+    if rows.shape[:1] == (0,):
+        raise TreeflashError("The data has no rows. Give some, or leave the data out.")
+    if isinstance(rows, pd.DataFrame):
+        return to_rows(rows, features)
+    if rows.ndim != 2 or rows.shape[1] != len(features):
+        raise TreeflashError(
+            f"The rows have the shape {rows.shape}. Give a table with the model's {len(features)} columns."
+        )
+    if rows.dtype.kind not in "biuf":
+        return to_rows(pd.DataFrame(rows, columns=[feature.name for feature in features]).infer_objects(), features)
+    with np.errstate(over="ignore"):
+        return rows.astype(np.float32, copy=False)
