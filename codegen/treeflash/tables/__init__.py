@@ -1,7 +1,22 @@
 """Tables of readings, as people save them."""
 
-from treeflash.tables.columns import find_column, fold, match_column, place
+from treeflash.tables.columns import columns_like, find_column, fold, match_column, place, source
+from treeflash.tables.labels import label_positions, one_spelling, spelled_as
 from treeflash.tables.reading import read_table
-from treeflash.tables.rows import label_positions, to_rows
+from treeflash.tables.rows import to_numbers, to_rows, unknown_code
 
-__all__ = ["find_column", "fold", "label_positions", "match_column", "place", "read_table", "to_rows"]
+__all__ = [
+    "columns_like",
+    "find_column",
+    "fold",
+    "label_positions",
+    "match_column",
+    "one_spelling",
+    "place",
+    "read_table",
+    "source",
+    "spelled_as",
+    "to_numbers",
+    "to_rows",
+    "unknown_code",
+]

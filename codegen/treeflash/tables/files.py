@@ -7,6 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ Row = tuple[int, list[str]]
 SAMPLE_ROWS = 200
 """How many rows are looked at to find the separator and the header."""
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb18030"]
 _SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also stand inside numbers
 _SAVE_AS = "Save it as CSV UTF-8 or as an Excel workbook (.xlsx)."
 
@@ -36,7 +37,8 @@ def read_rows(path: Path) -> tuple[Iterator[Row], str | None]:
         return _filled(_workbook_rows(data, path)), None
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise TreeflashError(f"{path} is an old Excel file (.xls), or has a password. {_SAVE_AS}")
-    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+    # The words are at the top. The rest is digits and separators, which can pass for noise.
+    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, steps=1, chunk_size=256).best()
     if text is None:
         raise TreeflashError(f"{path} is not a table in an encoding that treeflash reads. {_SAVE_AS}")
     lines = io.TextIOWrapper(io.BytesIO(data), text.encoding, newline="")
@@ -65,22 +67,24 @@ def _separator(lines: list[str]) -> str:
 
 
 def _text_rows(lines: Iterator[str], separator: str, path: Path) -> Iterator[Row]:
-    unmarked = (line.removeprefix("\ufeff") for line in lines)
-    reader = csv.reader(unmarked, delimiter=separator, skipinitialspace=True)
+    row_lines: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            row_lines.append(line.removeprefix("\ufeff"))
+            yield row_lines[-1]
+
+    reader = partial(csv.reader, delimiter=separator, skipinitialspace=True)
     number = 1
     try:
-        for cells in reader:
-            # A quote that is never closed would swallow the rows under it.
-            if reader.line_num > number and _holds_rows(cells, separator):
-                raise csv.Error
+        for cells in reader(remembered()):
+            if len(row_lines) > 1:  # either a cell holds a line break, or a stray quote has swallowed rows
+                next(reader(row_lines, strict=True))
             yield number, cells
-            number = reader.line_num + 1
+            number += len(row_lines)
+            row_lines.clear()
     except csv.Error as error:
         raise TreeflashError(f'{path}, row {number}: a quote (") is never closed. Close it or remove it.') from error
-
-
-def _holds_rows(cells: list[str], separator: str) -> bool:
-    return any("\n" in cell and cell.count(separator) >= 2 * len(cells) and cell.endswith("\n") for cell in cells)
 
 
 def _workbook_rows(data: bytes, path: Path) -> Iterator[Row]:

@@ -11,10 +11,9 @@ import pandas as pd
 
 from treeflash.errors import TreeflashError
 from treeflash.progress import Progress, silent
-from treeflash.tables.cells import clean, is_number
 from treeflash.tables.columns import place
 from treeflash.tables.files import SAMPLE_ROWS, Row, read_rows
-from treeflash.tables.header import find_header
+from treeflash.tables.layout import find_header, without_remarks
 from treeflash.tables.values import Column, read_column
 
 _BATCH_CELLS = 20_000
@@ -37,7 +36,8 @@ def read_table(path: str | PathLike[str], progress: Progress = silent) -> pd.Dat
     if start == len(sample):
         raise TreeflashError(f"{path} has column names and no rows. Add a row for each reading.")
     names = _aligned(header, sample[start:], separator)
-    numbers, packed = _transpose(_readings(chain(sample[start:], rows), header, len(names), separator, path))
+    body = without_remarks(chain(sample[start:], rows), header)
+    numbers, packed = _transpose(_no_wider(body, len(names), separator, path) if separator else body)
 
     columns: dict[int, Column] = {}
     for at, batches in enumerate(packed):
@@ -57,17 +57,14 @@ def _aligned(header: list[str], sample: list[Row], separator: str | None) -> lis
     return list(header)
 
 
-def _readings(rows: Iterator[Row], header: list[str], width: int, separator: str | None, path: Path) -> Iterator[Row]:
-    """Without the header's repeats, which a logger writes each time it starts."""
+def _no_wider(rows: Iterator[Row], width: int, separator: str, path: Path) -> Iterator[Row]:
     for number, cells in rows:
-        if separator and len(cells) > width and any(map(str.strip, cells[width:])):
+        if len(cells) > width and any(map(str.strip, cells[width:])):
             raise TreeflashError(
                 f"{path}, row {number}: {len(cells)} cells for {width} columns. "
                 f"Name every column, and put quotes around any cell that holds {separator!r}."
             )
-        is_repeat = header and cells[0].strip() == header[0] and list(map(clean, cells)) == header
-        if not is_repeat or all(map(is_number, header)):
-            yield number, cells
+        yield number, cells
 
 
 def _transpose(rows: Iterator[Row]) -> tuple[list[int], list[list[str]]]:
@@ -97,10 +94,11 @@ def _unpack(batches: list[str]) -> list[str]:
 
 def _named(names: list[str], columns: dict[int, Column], has_header: bool) -> list[tuple[str, int, Column]]:
     """Without empty margins, or the index that pandas and R write first. Positions count from 1."""
-    names = ["" if re.fullmatch(r"Unnamed: \d+(\.\d+)?", name) else name for name in names]
+    old_indexes = {at for at, name in enumerate(names) if re.fullmatch(r"Unnamed: 0(\.\d+)?", name)}
     used = [at for at, column in columns.items() if names[at] or not column.is_empty]
     if has_header and len(used) > 1 and not names[used[0]]:
         del used[0]
+    used = [at for at in used if at not in old_indexes]
     return [(names[at], at + 1, columns[at]) for at in used]
 
 
@@ -112,7 +110,8 @@ def _frame(
     frame = pd.DataFrame(index=pd.Index(numbers, name="row"))
     frame.attrs = {"source": str(path), "has_header": has_header, "unnamed": [], "faults": {}, "twins": {}}
     proven = {mark for _, _, column in columns if not column.words for mark in column.marks}
-    arrays, positions = {}, {}
+    arrays = {}
+    positions: dict[str, int] = {}
     for name, position, column in columns:
         if not name:
             name = f"column {position}"

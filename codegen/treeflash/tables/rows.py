@@ -1,8 +1,5 @@
 """A table's rows as the readings that a model takes."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -10,8 +7,9 @@ from pandas.api.types import is_numeric_dtype
 
 from treeflash import ir
 from treeflash.errors import TreeflashError
-from treeflash.tables.cells import MISSING, TRUTHS, clean, is_gap, read_number
+from treeflash.tables.cells import is_gap, read_number
 from treeflash.tables.columns import columns_like, find_column, fold, place, source
+from treeflash.tables.labels import label_positions, meaning
 
 
 def to_rows(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> NDArray[np.float32]:
@@ -19,30 +17,22 @@ def to_rows(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> NDArray[np
     rows = np.empty((len(frame), len(features)), np.float32)
     for at, (feature, column) in enumerate(zip(features, _columns(frame, features), strict=True)):
         with np.errstate(over="ignore"):  # beyond float32, a reading is infinite
-            rows[:, at] = _codes(frame, column, feature) if feature.categories else _numbers(frame, column)
+            rows[:, at] = _codes(frame, column, feature) if feature.categories else to_numbers(frame, column)
     return rows
 
 
-def label_positions(cells: pd.Series, labels: Sequence[Any]) -> NDArray[np.intp]:
-    """Where each cell stands among `labels`, or -1. The exact spelling wins; then case and form do not matter."""
-    codes, distinct = pd.factorize(cells)
-    exact = {label: at for at, label in enumerate(labels)}
-    alike = {_meaning(label): at for at, label in reversed(list(enumerate(labels))) if label is not None}
-    # A model that was fitted on "?" as a category must get it back, though the table reads it as missing.
-    markers = (at for at, label in enumerate(labels) if isinstance(label, str) and clean(label) in MISSING)
-    missing = exact.get(None, next(markers, -1))
-    found = [exact[cell] if cell in exact else alike.get(_meaning(cell), -1) for cell in distinct.tolist()]
-    return np.array([*found, missing], np.intp)[codes]
-
-
-def _meaning(label: Any) -> str | float:
-    """Equal for 1, 1.0, "01", True and "TRUE", and for "Río" and " río"."""
-    if not isinstance(label, str):
-        return float(label)
-    text = fold(label)
-    if number := read_number(text):
-        return float(number.with_comma or 0) if number.with_point is None else number.with_point
-    return TRUTHS.get(text, text)
+def to_numbers(frame: pd.DataFrame, column: str) -> NDArray[np.float64]:
+    """NaN where a cell is missing."""
+    cells = frame[column]
+    if not is_numeric_dtype(cells):
+        for row, cell in cells.dropna().drop_duplicates().items():
+            if isinstance(cell, str) and not is_gap(cell) and not read_number(cell):
+                raise TreeflashError(
+                    f"{place(frame, row, column)}: {cell!r} is not a number, and the model takes numbers there. "
+                    "Write the column as it was when the model was fitted."
+                )
+        cells = cells.map(lambda cell: np.nan if is_gap(str(cell)) else meaning(cell))
+    return cells.to_numpy(np.float64, na_value=np.nan)
 
 
 def _has_text(feature: ir.Feature) -> bool:
@@ -77,26 +67,13 @@ def _by_position(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> list[
     return columns
 
 
-def _numbers(frame: pd.DataFrame, column: str) -> NDArray[np.float64]:
-    cells = frame[column]
-    if not is_numeric_dtype(cells):
-        for row, cell in cells.dropna().drop_duplicates().items():
-            if isinstance(cell, str) and not is_gap(cell) and not read_number(cell):
-                raise TreeflashError(
-                    f"{place(frame, row, column)}: {cell!r} is not a number, and the model takes numbers there. "
-                    "Write the column as it was when the model was fitted."
-                )
-        cells = cells.map(lambda cell: np.nan if is_gap(str(cell)) else _meaning(cell))
-    return cells.to_numpy(np.float64, na_value=np.nan)
-
-
 def _codes(frame: pd.DataFrame, column: str, feature: ir.Feature) -> NDArray[np.float64]:
     categories = feature.categories
     positions = label_positions(frame[column], [category.label for category in categories])
     if all(category.label is None or _is_own_code(category) for category in categories):
-        others = _numbers(frame, column)
+        others = to_numbers(frame, column)
     else:
-        others = np.where(frame[column].isna(), np.nan, _no_category(feature))
+        others = np.where(frame[column].isna(), np.nan, unknown_code(feature))
     return np.where(positions < 0, others, np.array([category.code for category in categories])[positions])
 
 
@@ -104,7 +81,8 @@ def _is_own_code(category: ir.Category) -> bool:
     return not isinstance(category.label, str) and np.float32(category.label) == np.float32(category.code)
 
 
-def _no_category(feature: ir.Feature) -> float:
+def unknown_code(feature: ir.Feature) -> float:
+    """A reading that is neither a category of the feature nor missing."""
     spans = [category.readings for category in feature.categories] + [feature.missing_span or (-1, -1)]
     after = (float(np.floor(high)) + 1 for _, high in spans if high >= 0)
     return min((code for code in after if not any(low <= code <= high for low, high in spans)), default=0)

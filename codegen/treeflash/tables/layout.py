@@ -1,10 +1,13 @@
-"""Finds the row that names the columns, under any title or notes."""
+"""Tells the header and the readings from the titles, notes and totals around them."""
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import zip_longest
 
 from treeflash.tables.cells import clean, is_number, is_word
 from treeflash.tables.files import Row
+
+_TOTALS = {"total", "totals", "totales", "grand total", "total general", "sum", "suma", "promedio", "合计", "总计"}
 
 
 def find_header(sample: list[Row]) -> tuple[list[str], int]:
@@ -27,6 +30,32 @@ def find_header(sample: list[Row]) -> tuple[list[str], int]:
     if numeric and not _names_with_numbers(rows[first], rows[first + 1 :]):
         return [], wide[0]
     return rows[first], first + 1
+
+
+def without_remarks(rows: Iterator[Row], header: list[str]) -> Iterator[Row]:
+    """Drops the header that a logger repeats each time it starts, lone notes under a gap, and a last row of totals."""
+    repeats = header if any(map(is_word, header)) else [None]
+    last: Row | None = None
+    totals = 0
+    for number, cells in rows:
+        if cells[0].strip() == repeats[0] and list(map(clean, cells)) == repeats:
+            continue
+        if last and number > last[0] + 1 and len(header) > 1 and _is_note(cells):
+            continue
+        if last:
+            yield last
+        last = number, cells
+        totals += _is_total(cells)
+    if last and not (totals == 1 and _is_total(last[1])):
+        yield last
+
+
+def _is_note(cells: list[str]) -> bool:
+    return not any(map(str.strip, cells[1:])) and is_word(clean(cells[0]))
+
+
+def _is_total(cells: list[str]) -> bool:
+    return cells[0].strip(" :").casefold() in _TOTALS
 
 
 def _names_numbers(row: list[str], numeric: list[int]) -> bool:

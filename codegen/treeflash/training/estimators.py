@@ -1,0 +1,78 @@
+"""Builds the estimator, from scikit-learn's own parts only."""
+
+from typing import Any
+
+import numpy as np
+from sklearn import ensemble
+from sklearn.compose import ColumnTransformer
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from treeflash.training.inputs import Inputs
+from treeflash.training.settings import Settings
+
+# Fewer than scikit-learn's 100, since the model has to fit on a board.
+FOREST_TREES = 25
+BOOSTING_ROUNDS = 50
+
+_MOST_ONE_HOT = 32  # categories in a column
+_ONE_HOT_CELLS = 25_000_000  # in all: the encoded table is dense, since sparse trees take no missing values
+
+
+def learner(settings: Settings, has_classes: bool, n_rows: int) -> Any:
+    """The tree or the ensemble. Each kind takes missing numbers as they are."""
+    options: dict[str, Any] = {"random_state": 0}
+    if isinstance(settings.max_depth, int):
+        options["max_depth"] = settings.max_depth
+    if settings.max_leaves:
+        options["max_leaf_nodes"] = settings.max_leaves
+    if settings.criterion:
+        options["criterion"] = settings.criterion
+    if settings.balanced:
+        options["class_weight"] = "balanced"
+
+    if settings.model == "forest":
+        forest = ensemble.RandomForestClassifier if has_classes else ensemble.RandomForestRegressor
+        return forest(settings.trees or FOREST_TREES, **options)
+    if settings.model == "boosting":
+        boosting = ensemble.HistGradientBoostingClassifier if has_classes else ensemble.HistGradientBoostingRegressor
+        smallest_leaf = min(20, max(1, n_rows // 20))  # with the usual 20, a small table could not be split at all
+        rounds = settings.trees or BOOSTING_ROUNDS
+        return boosting(max_iter=rounds, min_samples_leaf=smallest_leaf, early_stopping=False, **options)
+    return (DecisionTreeClassifier if has_classes else DecisionTreeRegressor)(**options)
+
+
+def encoder(inputs: Inputs, n_rows: int) -> ColumnTransformer | None:
+    """One column for each category where there is room, so that a question can single out any of them."""
+    if not inputs.categories:
+        return None
+    one_hot, width = set(), 0
+    for name, labels in sorted(inputs.categories.items(), key=lambda item: len(item[1])):
+        width += len(labels)
+        if len(labels) <= _MOST_ONE_HOT and width * n_rows <= _ONE_HOT_CELLS:
+            one_hot.add(name)
+    steps = [
+        ("numbers", "passthrough", [name for name in inputs.names if name not in inputs.categories]),
+        (
+            "categories",
+            OneHotEncoder(handle_unknown="ignore", sparse_output=False, dtype=np.float32),
+            [name for name in inputs.categories if name in one_hot],
+        ),
+        (
+            "many categories",
+            OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan, dtype=np.float32),
+            [name for name in inputs.categories if name not in one_hot],
+        ),
+    ]
+    return ColumnTransformer([step for step in steps if step[2]])
+
+
+def assemble(encoding: ColumnTransformer | None, trees: Any, cautious: tuple[Any, float] | None) -> Any:
+    estimator = trees if encoding is None else Pipeline([("encode", encoding), ("model", trees)])
+    if cautious is None:
+        return estimator
+    label, share = cautious
+    # A leaf's share and this threshold are each one rounding of a fraction, so one in five is not under 0.2.
+    return FixedThresholdClassifier(estimator, threshold=share, pos_label=label, response_method="predict_proba")

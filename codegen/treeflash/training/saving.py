@@ -1,0 +1,41 @@
+"""Saves a model as a joblib file that a later training may replace."""
+
+import io
+import pickle
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from treeflash.errors import TreeflashError
+from treeflash.output import MARK, write_files
+
+# Pickle opcodes that push the mark and drop it again. So it is in the file and not in the model, and whatever the
+# user saves after loading it is their own. At 32 bytes, they keep joblib's arrays aligned.
+_TEXT = MARK.encode().ljust(27)
+_OPENING = pickle.PROTO + b"\x04" + pickle.SHORT_BINUNICODE + bytes([len(_TEXT)]) + _TEXT + pickle.POP
+
+_SUFFIXES = (".joblib", ".pkl", ".pickle")
+
+
+def check_destination(path: Path) -> None:
+    """Fails before the training, where `save_model` would fail after it."""
+    try:
+        if path.exists() and not (path.is_file() and _was_trained_here(path)):
+            raise TreeflashError(f"{path} exists and `treeflash train` did not write it. Choose another file with -o.")
+    except OSError as error:
+        raise TreeflashError(f"Cannot use {path}: {error.strerror}. Choose another file with -o.") from error
+    if path.suffix and path.suffix.lower() not in _SUFFIXES:
+        raise TreeflashError(f"The model is saved as a joblib file. Name it {path.with_suffix('.joblib')} with -o.")
+
+
+def save_model(estimator: Any, path: Path) -> None:
+    content = io.BytesIO()
+    content.write(_OPENING)
+    joblib.dump(estimator, content, protocol=4)
+    write_files(path.parent, {path.name: content.getvalue()}, replaceable=_was_trained_here)
+
+
+def _was_trained_here(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_OPENING)) == _OPENING

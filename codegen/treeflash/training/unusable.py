@@ -1,0 +1,84 @@
+"""Tells the columns that no board could supply, or that nothing can be learned from."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from treeflash.tables import fold
+
+_ID_WORDS = {"id", "uuid", "guid", "identifier", "identificador", "dni"}
+_ID_ENDINGS = ("编号", "序号", "学号", "工号")
+# These may also name a measurement, so the values must bear them out.
+_COUNTER_NAMES = {"", "n", "no", "nr", "num", "number", "index", "idx", "row", "record", "sample", "serial", "seq"} | {
+    "número", "numero", "índice", "indice", "fila", "registro", "muestra", "código", "codigo", "de", "行号", "索引",
+}  # fmt: skip
+_STAMP_WORDS = {"timestamp", "datetime", "date", "epoch", "unixtime", "fecha", "时间戳", "日期"}
+_CLOCK_WORDS = {"time", "ts", "millis", "micros", "uptime", "elapsed", "seconds", "tiempo", "segundos", "时间"}
+_CLOCK_FILLERS = {"s", "ms", "us", "sec", "secs", "min", "unix", "utc", "stamp", "秒"}
+
+_MONTH = r"(?:jan|ene|feb|mar|apr|abr|may|jun|jul|aug|ago|sep|oct|nov|dec|dic)[a-z]*\.?"
+_DATE_OR_TIME = re.compile(
+    r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{4}-\d\d$|\d{8}T\d|\d{1,2}月\d{1,2}日|\b\d{1,2}:\d\d\b"
+    rf"|\b\d{{1,2}}[- ](?:de )?{_MONTH}(?:[- ,]|$)|\b{_MONTH}[- ]\d{{1,4}}\b",
+    re.I,
+)
+_SAMPLE = 500
+_FEWEST_TO_TELL = 10
+
+
+def why_unusable(name: str, cells: pd.Series) -> str | None:
+    filled = cells.dropna()
+    if filled.empty:
+        return "it is empty"
+    if len(filled) == len(cells) and (filled == filled.iloc[0]).all():
+        return "it is the same in every row"
+    if is_bool_dtype(filled):
+        return None
+    return _of_numbers(name, filled) if is_numeric_dtype(filled) else _of_text(name, filled)
+
+
+def is_row_count(cells: pd.Series) -> bool:
+    """Whether it holds 0, 1, 2, ... or 1, 2, 3, ... with each once, in any order."""
+    if not is_numeric_dtype(cells) or len(cells) < _FEWEST_TO_TELL or cells.hasnans or cells.min() not in (0, 1):
+        return False
+    return bool((np.diff(np.sort(cells.to_numpy(np.float64))) == 1).all())
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))) or [""]
+
+
+def _is_id_name(name: str) -> bool:
+    words = _words(name)
+    return bool(_ID_WORDS & {words[0], words[-1]}) or name.endswith(_ID_ENDINGS)
+
+
+def _of_numbers(name: str, filled: pd.Series) -> str | None:
+    values = filled.to_numpy(np.float64)
+    words = set(_words(name))
+    if (values == np.trunc(values)).all():
+        if _is_id_name(name):
+            return "it is an id"
+        if words <= _COUNTER_NAMES and len(values) >= _FEWEST_TO_TELL and filled.is_unique:
+            return "it numbers the rows"
+    if (core := words - _CLOCK_FILLERS) and core <= _STAMP_WORDS:
+        return "it is a timestamp"
+    is_clock = (core and core <= _CLOCK_WORDS | _STAMP_WORDS) or name in ("t", "ms")
+    # A logger's clock starts again at each reset, and shuffled rows still count seconds since 1970.
+    if is_clock and (np.mean(values[1:] >= values[:-1]) >= 0.95 or values.min() > 1e9):
+        return "it is a timestamp"
+    return None
+
+
+def _of_text(name: str, filled: pd.Series) -> str | None:
+    sample = filled.iloc[:: 1 + len(filled) // _SAMPLE]
+    if np.mean([len(cell) <= 45 and bool(_DATE_OR_TIME.search(cell)) for cell in sample]) >= 0.9:
+        return "it is a date or a time"
+    if _is_id_name(name):
+        return "it is an id"
+    distinct = filled.nunique()
+    if distinct > len(filled) / 2 and (distinct > _FEWEST_TO_TELL or distinct == len(filled) > 1):
+        return f"it is a name, an id or free text, with {distinct:,} different values in {len(filled):,} cells"
+    return None

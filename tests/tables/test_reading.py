@@ -1,0 +1,235 @@
+import datetime
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.models import ROOT
+from treeflash import TreeflashError
+from treeflash.tables import find_column, read_table
+
+AS_SAVED = ROOT / "tests" / "data" / "as-saved"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8"):
+        path = tmp_path / "table.csv"
+        path.write_bytes(text.encode(encoding))
+        return read_table(path)
+
+    return read
+
+
+def cells(frame):
+    return {name: [None if pd.isna(cell) else cell for cell in frame[name].tolist()] for name in frame}
+
+
+def fault(frame, name):
+    with pytest.raises(TreeflashError) as caught:
+        find_column(frame, name)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize("path", sorted(AS_SAVED.iterdir()), ids=lambda path: path.name)
+def test_a_table_reads_the_same_however_it_was_saved(path):
+    clean = pd.read_csv(AS_SAVED / "clean.csv")
+    assert cells(read_table(path)) == cells(clean)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names", "words"),
+    [
+        ("cp1252", ["presión", "año"], ["montaña", "río"]),
+        ("cp1252", ["Temp (°C)", "señal"], ["sí", "no"]),
+        ("cp1252", ["humedad", "estado"], ["húmedo", "seco"]),
+        ("gbk", ["温度", "状态"], ["正常", "异常"]),
+        ("gbk", ["年龄", "性别"], ["男", "女"]),
+        ("gbk", ["溫度", "姓名"], ["王堃", "李喆"]),
+        ("utf-8", ["温度℃", "狀態"], ["✅", "❌"]),
+        ("utf-8", ["µg/m³", "año"], ["±", "ñ"]),
+        ("utf-8-sig", ["温度", "año"], ["男", "女"]),
+        ("utf-16", ["温度", "año"], ["男", "女"]),
+    ],
+)
+@pytest.mark.parametrize("repeats", [1, 30])
+def test_small_spanish_and_chinese_files(read, encoding, names, words, repeats):
+    text = ",".join(names) + f"\r\n1.5,{words[0]}\r\n2,{words[1]}" * repeats
+    assert cells(read(text, encoding)) == {names[0]: [1.5, 2] * repeats, names[1]: words * repeats}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        " a , b ,c\n 1.5 , x ,3\n2, y, 4 \n",
+        "a\tb\tc\n1,5\tx\t3\n2\ty\t4\n",
+        "a|b|c\r1.5|x|3\r2|y|4",
+        '"a" "b" "c"\n"1" 1.5 "x" 3\n"2" 2 "y" 4\n',
+        '"a","b","c"\n"Mazda",1.5,"x",3\n"Fiat",2,"y",4\n',
+        '"a";"b";"c"\n"1";1,5;"x";3\n"2";2;"y";4\n',
+        '"","a","b","c"\n"1",1.5,"x",3\n"2",2,"y",4\n',
+        "Unnamed: 0,a,b,c\n7,1.5,x,3\n2,2,y,4\n",
+        ",Unnamed: 0,a,b,c\n0,7,1.5,x,3\n1,2,2,y,4\n",
+        'a,b,c\n"1,5",x,3\n2,y,4\n',
+        "a,b,c\n1.5,x,3,\n2,y,4,\n",
+        ",,,,\n,a,b,c,\n,1.5,x,3,\n,,,,\n,2,y,4,\n",
+        "sep=;\na;b;c\n1,5;x;3\n2;y;4\n",
+        "Station,4\nSaved by,logger\n\na,b,c\n1.5,x,3\n2,y,4\n",
+        "Inside,,Outside\na,b,c\n1.5,x,3\n2,y,4\n",
+        "a,b,c\n1.5,x,3\na,b,c\n2,y,4\n",
+        "a,b,c\n1.5,x,3\n2,y,4\nTotal,,7\n",
+        "a,b,c\n1.5,x,3\n2,y,4\n\nSource: station 4\n",
+        "a,b,c\n１．５,x,3 %\n2,y,4%\n",
+    ],
+)
+def test_layouts(read, text):
+    assert cells(read(text)) == {"a": [1.5, 2], "b": ["x", "y"], "c": [3, 4]}
+
+
+def test_a_table_of_words_under_a_title(read):
+    assert cells(read("Tennis\nsky,play\nsunny,no\nrain,yes\n")) == {"sky": ["sunny", "rain"], "play": ["no", "yes"]}
+
+
+def test_one_column_with_decimal_commas(read):
+    assert cells(read("t\n1,5\n2\n-3,25\n")) == {"t": [1.5, 2, -3.25]}
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "410,435,kind"])
+def test_numbers_as_names(read, header):
+    assert list(read(f"{header}\n0.5,0.1,1\n0.7,0.2,1\n0.3,0.4,0\n")) == header.split(",")
+
+
+def test_a_table_with_no_header_keeps_its_first_row(read):
+    frame = read("0.5,1,a\n0.7,2,b\n0.9,3,a\n")
+    assert cells(frame) == {"column 1": [0.5, 0.7, 0.9], "column 2": [1, 2, 3], "column 3": ["a", "b", "a"]}
+    assert "add a row of column names" in fault(frame, "kind")
+
+
+def test_missing_markers(read):
+    frame = read("n,kind\n1,None\nNA,NA\n?,?\n,Na\n-,x\nnone,\nNAN,x\n2,x\n")
+    assert cells(frame) == {"n": [1, *[None] * 6, 2], "kind": ["None", None, None, "Na", "x", None, "x", "x"]}
+
+
+def test_truth_values(read):
+    assert cells(read("a,b\nTRUE,VERDADERO\nfalse,\n")) == {"a": [True, False], "b": [True, None]}
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=1), st.sampled_from([(",", "."), (";", ","), ("\t", ".")]))
+def test_decimals_are_read_exactly(tmp_path, numbers, style):
+    separator, mark = style
+    lines = [f"{number!r}{separator}0.5".replace(".", mark) for number in numbers]
+    (tmp_path / "t.csv").write_text("\n".join([f"x{separator}y", *lines]), encoding="utf-8")
+    assert read_table(tmp_path / "t.csv")["x"].tolist() == numbers
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("a,b\n1.234,1\n", 1.234),
+        ("a;b\n1,234;1\n", 1.234),
+        ("a;b\n1.234;0,5\n", 1234),
+        ("a;b\n1.234;0.5\n", 1.234),
+        ('a,b\n"1,234",0.5\n', 1234),
+        ('a,b\n"1,234","0,5"\n', 1.234),
+        ("a;b\n1.234;1\n1.234.567;1\n", 1234),
+        ("a;b\n1.234,5;1\n", 1234.5),
+        ("a;b\n1\u00a0234,5;1\n", 1234.5),
+        ("a;b\n1.2340;1\n5.678;1\n", 1.234),
+        ("a\tb\n0.234\t1\n", 0.234),
+    ],
+)
+def test_the_table_settles_the_decimal_mark(read, text, value):
+    frame = read(text)
+    assert frame[find_column(frame, "a")].iloc[0] == value
+
+
+@pytest.mark.parametrize(
+    "text", ["a;b\n7;1\n1.234;1\n", 'a,b\n7,1\n"1,234",1\n', "a\tb\n7\t1\n1,234\t1\n", "a\tb\n7\t1\n1.234\t1\n"]
+)
+def test_an_ambiguous_number_is_never_guessed(read, text):
+    message = fault(read(text), "a")
+    assert "row 3, column 'a'" in message
+    assert "could be 1234" in message
+
+
+def test_a_stray_word_is_named_by_the_row_that_an_editor_shows(read):
+    frame = read('Title\n\nt,note\n1.5,"two\nlines"\n\n2.5,x\nbroken,x\n3.5,x\n')
+    assert "row 8, column 't': 'broken' is not a number" in fault(frame, "t")
+    assert find_column(frame, "note") == "note"
+
+
+def test_a_stray_word_far_down(read):
+    assert "row 5002," in fault(read("t,k\n" + "1,a\n" * 5000 + "err,a\n"), "t")
+
+
+def test_a_sensor_that_mostly_failed_is_still_numbers(read):
+    assert "'err'" in fault(read("t,k\n" + "".join(f"{n}.5,a\nerr,a\nerr,a\n" for n in range(9))), "t")
+
+
+def test_codes_of_which_many_are_numbers_are_text(read):
+    frame = read("ticket,k\n" + "".join(f"{n}1,a\n{n}2,a\nPC {n},a\n" for n in range(30)))
+    assert frame[find_column(frame, "ticket")].tolist()[:3] == ["01", "02", "PC 0"]
+
+
+def test_mixed_units(read):
+    assert "row 3, column 't': '70 °F' has another unit" in fault(read("t,k\n20 °C,a\n70 °F,b\n"), "t")
+
+
+def test_twin_names_fail_only_those_who_need_them(read):
+    frame = read("t,h,t\n1,2,3\n")
+    assert "columns 1 and 3 are both named 't'" in fault(frame, "t")
+    assert find_column(frame, "h") == "h"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        (",,\n\n", "is empty"),
+        ("a,b\n", "no rows"),
+        ("a,b\n1,x\n2,5,y\n3,z\n", "row 3: 3 cells for 2 columns"),
+        ('a,b\n1,x\n2,"y\n3,z\n', 'row 3: a quote \\("\\) is never closed'),
+        ('a,b\n1,x\n2,"y\n3,z\n4,"w"\n5,v\n', 'row 3: a quote \\("\\) is never closed'),
+        ("PK\x03\x04 cut short", "damaged"),
+        ("\xd0\xcf\x11\xe0", "old Excel file"),
+    ],
+)
+def test_bad_files(read, text, message):
+    with pytest.raises(TreeflashError, match=message):
+        read(text, "latin-1")
+
+
+def test_no_file(tmp_path):
+    with pytest.raises(TreeflashError, match="Cannot read"):
+        read_table(tmp_path / "none.csv")
+    with pytest.raises(TreeflashError, match="it is a folder"):
+        read_table(tmp_path)
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = "Notes on the cover"
+    sheet = book.create_sheet()
+    sheet.append(["Title"])
+    sheet.append([])
+    sheet.append(["t", "share", "on", "day", "typed", "bad"])
+    sheet.append([1.234, 0.07, True, datetime.datetime(2024, 5, 1), "12,5", 1])
+    sheet.append([5.678, 0.5, False, None, 1e-30, "#DIV/0!"])
+    sheet["B4"].number_format = sheet["B5"].number_format = "0%"
+    book.save(tmp_path / "book.xlsx")
+    frame = read_table(tmp_path / "book.xlsx")
+    assert cells(frame.drop(columns="bad")) == {
+        "t": [1.234, 5.678],
+        "share": [7, 50],
+        "on": [True, False],
+        "day": ["2024-05-01 00:00:00", None],
+        "typed": [12.5, 1e-30],
+    }
+    assert "row 5, column 'bad'" in fault(frame, "bad")
+
+
+def test_whole_numbers_stay_whole(read):
+    assert read("a,b\n1,1.5\n2.0,2\n").dtypes.tolist() == [np.int64, np.float64]

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn import metrics
+
+from treeflash.training import figures
+
+
+def test_the_worked_confusion_matrix():
+    true, predicted = np.repeat([["no", "no"], ["yes", "no"], ["no", "yes"], ["yes", "yes"]], [104, 30, 24, 57], 0).T
+    found = figures.classification(true, predicted)
+    yes = found.classes[1]
+    assert found.confusion == ((104, 24), (30, 57))
+    assert (yes.false_negatives, yes.false_positives) == (30, 24)
+    shown = [found.accuracy, *found.interval, found.kappa, yes.sensitivity, yes.specificity, found.no_information_rate]
+    assert [f"{value:.3f}" for value in shown] == ["0.749", "0.685", "0.805", "0.473", "0.655", "0.812", "0.595"]
+
+
+def test_classes_agree_with_scikit_learn():
+    true, predicted = np.random.default_rng(0).integers(1, 5, (2, 300))
+    found = figures.classification(true, predicted)
+    assert np.array_equal(found.confusion, metrics.confusion_matrix(true, predicted))
+    assert found.kappa == approx(metrics.cohen_kappa_score(true, predicted))
+    assert [of.precision for of in found.classes] == approx(metrics.precision_score(true, predicted, average=None))
+    assert [of.sensitivity for of in found.classes] == approx(metrics.recall_score(true, predicted, average=None))
+
+
+def test_labels_fix_the_order_and_others_follow():
+    found = figures.classification(["a", "z", "b"], ["a", "a", "b"], ["b", "a"])
+    assert found.labels == ("b", "a", "z")
+    assert found.confusion == ((1, 0, 0), (0, 1, 0), (0, 1, 0))
+
+
+def test_a_figure_with_no_meaning_is_none():
+    found = figures.classification([1, 1], [1, 1], [1, 2])
+    assert (found.kappa, found.classes[0].specificity, found.classes[1].precision) == (None, None, None)
+    assert figures.regression([0.1] * 3, [1, 2, 3]).r2 is None
+
+
+@pytest.mark.parametrize("scale", [1, 1e-9])
+def test_regression_agrees_with_scikit_learn(scale):
+    true, predicted = np.random.default_rng(0).normal(size=(2, 50)) * scale
+    found = figures.regression(true, predicted)
+    assert found.mean_absolute_error == approx(metrics.mean_absolute_error(true, predicted), abs=0)
+    assert found.root_mean_squared_error == approx(metrics.root_mean_squared_error(true, predicted), abs=0)
+    assert found.largest_error == metrics.max_error(true, predicted)
+    assert found.r2 == approx(metrics.r2_score(true, predicted))

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.base import clone, is_classifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from tests.models import wisconsin
+from treeflash.progress import silent
+from treeflash.training.pruning import search_pruning
+from treeflash.training.search import DEPTHS, search_depth
+
+
+def examples(estimator):
+    rows, _, labels, _ = wisconsin()
+    rows = rows.to_numpy()
+    return (rows, labels.to_numpy(object)) if is_classifier(estimator) else (rows[:, 1:], rows[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("estimator", "scoring"),
+    [
+        (DecisionTreeClassifier(random_state=0), "accuracy"),
+        (DecisionTreeClassifier(random_state=0, class_weight="balanced"), "balanced_accuracy"),
+        (RandomForestClassifier(3, random_state=0), "accuracy"),
+        (DecisionTreeRegressor(random_state=0), "r2"),
+    ],
+)
+def test_the_depth_search_agrees_with_a_grid_search(estimator, scoring):
+    folds = (StratifiedKFold if is_classifier(estimator) else KFold)(5, shuffle=True, random_state=7)
+    grid = GridSearchCV(estimator, {"max_depth": DEPTHS}, scoring=scoring, cv=folds, return_train_score=True)
+    grid.fit(*examples(estimator))
+    search = search_depth(estimator, *examples(estimator), seed=7)
+    assert search.best.value == grid.best_params_["max_depth"]
+    assert [trial.score for trial in search.trials] == approx(grid.cv_results_["mean_test_score"])
+    assert [trial.train_score for trial in search.trials] == approx(grid.cv_results_["mean_train_score"])
+
+
+def test_trees_that_stopped_growing_are_not_fitted_again():
+    depths = []
+
+    class Counted(DecisionTreeClassifier):
+        def fit(self, rows, labels):
+            depths.append(self.max_depth)
+            return super().fit(rows, labels)
+
+    search = search_depth(Counted(), np.arange(40.0)[:, None], np.arange(40) < 20)
+    assert depths == [1] * 5 + [2] * 5
+    assert (search.best.value, len(search.trials)) == (1, len(DEPTHS))
+
+
+@pytest.mark.parametrize("tree", [DecisionTreeClassifier(random_state=0), DecisionTreeRegressor(random_state=0)])
+def test_the_pruning_table_gives_the_leaves_that_scikit_learn_leaves(tree):
+    search, leaves = search_pruning(tree, *examples(tree), 42, silent)
+    pruned = [clone(tree).set_params(ccp_alpha=trial.value).fit(*examples(tree)) for trial in search.trials]
+    assert list(leaves) == [each.get_n_leaves() for each in pruned]
+    assert list(leaves) == sorted(set(leaves))
+    assert len(leaves) > 5
