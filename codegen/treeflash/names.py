@@ -11,7 +11,7 @@ _LONGEST = 40
 
 # A model of one of these names would hide a header or a module, or could not be saved on Windows.
 _TAKEN = (
-    {*keyword.kwlist, *sys.stdlib_module_names, "treeflash", "arduino", "wire", "main", "boot"}
+    {*keyword.kwlist, *sys.stdlib_module_names, "arduino", "wire", "main", "boot"}
     | {"assert", "ctype", "endian", "features", "float", "inttypes", "limits", "malloc", "memory", "new"}
     | {"stdarg", "stdbool", "stddef", "stdint", "stdio", "stdlib", "strings", "unistd", "wchar"}
     | {"bluetooth", "esp", "esp32", "framebuf", "machine", "micropython", "network"}
@@ -26,17 +26,22 @@ def _words(text: str) -> str:
 def model_identifier(name: str) -> str:
     """The stem of the generated files and the prefix of all that they declare."""
     identifier = _words(name) or "model"
-    if identifier[0].isdigit():
+    if identifier[0].isdigit() or identifier.lower().startswith("treeflash"):
         return f"model_{identifier}"
     return f"{identifier}_model" if identifier.lower() in _TAKEN else identifier
 
 
 def constant_names(texts: Iterable[str]) -> list[str]:
     """Distinct upper-case endings for constants, which still need a prefix."""
-    names: dict[str, None] = {}
-    for position, text in enumerate(texts):
-        name = _words(re.sub(r"^-(?=\d)", "minus ", text)).upper() or str(position)
-        while name in names:
+    words = (_words(re.sub(r"^-(?=\d)", "minus ", text)).upper() for text in texts)
+    return distinct(name or str(position) for position, name in enumerate(words))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with its position added to each that an earlier one has taken."""
+    taken: dict[str, None] = {}
+    for position, name in enumerate(names):
+        while name in taken:
             name = f"{name}_{position}"
-        names[name] = None
-    return list(names)
+        taken[name] = None
+    return list(taken)

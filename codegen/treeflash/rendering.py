@@ -1,10 +1,12 @@
 """The one Jinja2 environment."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 import jinja2
+from jinja2.runtime import Macro
 
 from treeflash.output import MARK
 
@@ -25,3 +27,9 @@ def _environment() -> jinja2.Environment:
 
 def render(template: str, /, **values: Any) -> str:
     return _environment().get_template(template).render(values)
+
+
+def macros(template: str, /, **values: Any) -> dict[str, Callable[[], str]]:
+    """A template's macros by name, for a caller that needs only some of them."""
+    module = _environment().get_template(template).make_module(values)
+    return {name: macro for name, macro in vars(module).items() if isinstance(macro, Macro)}

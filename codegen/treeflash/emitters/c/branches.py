@@ -1,0 +1,106 @@
+"""The conditions and leaves of nested if/else in C."""
+
+import math
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from treeflash.emitters.ballot import Ballot, plan_ballot
+from treeflash.emitters.literals import c_float
+from treeflash.emitters.outline import Function, Limits, Statements, outline
+from treeflash.emitters.scoring import Fixed, Floats, Lookup, Median, Votes
+from treeflash.ir import NO_SET, Task, Tree
+from treeflash.ir.floats import decimal
+from treeflash.passes import missing_reaches
+
+if TYPE_CHECKING:
+    from treeflash.emitters.c.source import Source
+
+# C99 promises 127 nested blocks, and an if with its braces is two. Compilers slow down over larger functions.
+_LIMITS = Limits(nesting=32, nodes=2000)
+_MOST_INLINED = 6000  # nodes; a larger ensemble keeps a function for each tree, which bounds the compiler's memory
+
+
+class Branches:
+    def __init__(self, source: "Source") -> None:
+        self._source, self._plan = source, source.plan
+        self._literal = cache(c_float)
+
+    @property
+    def inlined(self) -> bool:
+        return self._plan.model.n_nodes <= _MOST_INLINED
+
+    @cached_property
+    def ballot(self) -> Ballot:
+        return plan_ballot(self._plan.model, pure=isinstance(self._plan.scoring, Votes))
+
+    @cached_property
+    def single(self) -> list[Function]:
+        """The tree of a model that has one."""
+        tree = self._plan.scoring.trees[-1]
+        return self._outline("tree", tree, partial(self._answer, tree))
+
+    @cached_property
+    def ensemble(self) -> dict[int, list[Function]]:
+        """By the estimator's numbers for its trees, in the order to ask them."""
+        if self._source.counts_votes:
+            trees, statements = self.ballot.trees, self._votes
+        else:
+            trees, statements = dict(enumerate(self._plan.scoring.trees)), self._terms
+        return {at: self._outline(f"tree_{at}", tree, partial(statements, tree)) for at, tree in trees.items()}
+
+    def _outline(self, name: str, tree: Tree, statements: Statements) -> list[Function]:
+        features = self._plan.model.features
+        condition = partial(self._condition, tree, missing_reaches(tree, features))
+        return outline(name, tree, features, _LIMITS, condition, statements)
+
+    def _condition(self, tree: Tree, maybe_missing: np.ndarray, node: int) -> str:
+        if tree.category_set[node] != NO_SET:
+            categorical, ranks = self._plan.inputs.category_test(tree, node)
+            rank = f"x[{self._source.slot(categorical)}]"
+            if len(ranks) == 1:
+                return f"{rank} == {ranks[0]}"
+            return f"is_in_set({rank}, {self._plan.inputs.set_offset(categorical, ranks)})"
+        reading, threshold = f"x[{self._source.features[tree.feature[node]]}]", float(tree.threshold[node])
+        if math.isinf(threshold):
+            return f"is_missing({reading})"
+        test = "at_most_or_nan" if tree.missing_left[node] else "at_most" if maybe_missing[node] else "number_at_most"
+        return f"{test}({reading}, {self._literal(threshold)})"
+
+    def _answer(self, tree: Tree, node: int) -> list[tuple[str, str]]:
+        model, scoring, leaf = self._plan.model, self._plan.scoring, int(tree.value[node, 0])
+        assert isinstance(scoring, Lookup)
+        if len(model.outputs) > 1:
+            return [(f"return {leaf};", self._plan.answer_wording(leaf))]
+        if model.task is Task.REGRESS:
+            return [(f"return {c_float(scoring.values[leaf, 0])};", "")]
+        return [(f"return {self._source.classes[0][leaf]};", self._class_comment(leaf))]
+
+    def _votes(self, tree: Tree, node: int) -> list[tuple[str, str]]:
+        constants, votes = self._plan.class_constants[0], tree.value[node].tolist()
+        return [
+            (f"votes[FOR_{constants[position]}] += {int(count)};", self._class_comment(position))
+            for position, count in enumerate(votes)
+            if count or (position == 0 and not any(votes))
+        ]
+
+    def _terms(self, tree: Tree, node: int) -> list[tuple[str, str]]:
+        scoring, leaf = self._plan.scoring, int(tree.value[node, 0])
+        if isinstance(scoring, Median):
+            return [(f"return {leaf};", decimal(scoring.values[leaf, 0]))]
+        assert isinstance(scoring, Fixed | Floats)
+        statements = []
+        for column, term in enumerate(scoring.rows[leaf].tolist()):
+            if term or (column == 0 and not scoring.rows[leaf].any()):
+                score, sign = tree.first_score + column, "-" if term < 0 else "+"
+                if isinstance(scoring, Floats):
+                    statements.append((f"sum[{score}] = sum[{score}] {sign} {c_float(abs(term))};", ""))
+                else:
+                    statements.append((f"sum[{score}] {sign}= {abs(term)};", f"{scoring.exact[leaf, column]:.6g}"))
+        return statements
+
+    def _class_comment(self, position: int) -> str:
+        """The class's name, unless its constant says as much."""
+        name = self._plan.model.outputs[0].class_names[position]
+        return "" if name.upper() == self._plan.class_constants[0][position] else name

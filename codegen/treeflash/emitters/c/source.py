@@ -1,0 +1,179 @@
+"""What the C templates need to know, worked out only when one asks."""
+
+from functools import cached_property
+
+import numpy as np
+
+from treeflash.emitters.ballot import questions_asked
+from treeflash.emitters.c.arrays import Array, byte_array, float_array, integer_array, integer_type
+from treeflash.emitters.c.branches import Branches
+from treeflash.emitters.inputs import Categorical
+from treeflash.emitters.literals import c_float
+from treeflash.emitters.packing import Packed
+from treeflash.emitters.plan import Plan, float64_key
+from treeflash.emitters.scoring import Fixed, Floats, Lookup, Median, Ratios, Votes, is_forest
+from treeflash.errors import TreeflashError
+from treeflash.ir import Link, Sum, Task
+from treeflash.ir.floats import to_key
+from treeflash.names import distinct
+
+_INT32_MAX = 2**31 - 1
+_LINKS = {
+    Link.IDENTITY: "{}",
+    Link.EXP: "exp_of({})",
+    Link.NEGATIVE_EXP: "-exp_of({})",
+    Link.SIGNED_SQUARE: "signed_square({})",
+    Link.SIGMOID: "sigmoid({})",
+    Link.STEP: "(float)(order_of({}) > 0)",
+}
+_MOST_KEYS = 64  # keys take stack, so a wider row is read in place unless categories need them
+
+
+class Source:
+    def __init__(self, plan: Plan, layout: str) -> None:
+        model, inputs = plan.model, plan.inputs
+        self.plan, self.layout = plan, layout
+        _check_labels(plan)
+        self.multi = len(model.outputs) > 1
+        self.has_classes = model.task is not Task.REGRESS
+        self.features = [f"{model.name.upper()}_FEATURE_{ending}" for ending in plan.feature_constants]
+        self.classes = self._class_constants()
+        self.counts_votes = layout == "branches" and len(model.trees) > 1 and is_forest(model)
+        self.rewrites_readings = bool(inputs.has_sets or inputs.missing_spans)
+        # Turning each reading into a key first pays once the trees ask about each a few times.
+        asked = sum(map(questions_asked, model.trees))
+        self.keyed = self.rewrites_readings or (len(model.features) <= _MOST_KEYS and asked > 3 * len(model.features))
+        self.signed_keys = inputs.negative_thresholds or bool(inputs.categoricals or inputs.missing_spans)
+        self.reading_type = "int32_t" if self.keyed else "float"
+        self.row = "readings" if self.keyed else "x"
+        self.branches = Branches(self)
+
+    def _class_constants(self) -> list[list[str]]:
+        prefix = self.plan.model.name.upper()
+        return [
+            distinct(f"{prefix}_{f'OUTPUT_{at}_' if self.multi else ''}CLASS_{ending}" for ending in endings)
+            for at, endings in enumerate(self.plan.class_constants)
+        ]
+
+    def slot(self, categorical: Categorical) -> str:
+        return self.features[categorical.column] if categorical.slot == categorical.column else str(categorical.slot)
+
+    @staticmethod
+    def key(value: float) -> str:
+        key = int(to_key(value))
+        return f"{'-' if key < 0 else ''}0x{abs(key):08x}"
+
+    def label_offset(self, output: int) -> int | None:
+        """What to add to a class's position to get its label, where one number serves for all."""
+        offsets = {code - position for position, code in enumerate(self.plan.model.outputs[output].codes)}
+        return offsets.pop() if len(offsets) == 1 else None
+
+    @property
+    def leaf_type(self) -> str:
+        return "uint32_t" if self.plan.format.leaf_bytes > 2 else "unsigned"
+
+    @property
+    def test_type(self) -> str:
+        return {1: "unsigned", 2: "unsigned", 3: "uint32_t", 4: "uint32_t"}.get(self.plan.format.test_bytes, "uint64_t")
+
+    @property
+    def sum_type(self) -> str:
+        scoring = self.plan.scoring
+        if isinstance(scoring, Floats):
+            return "float"
+        assert isinstance(scoring, Votes | Ratios | Fixed)
+        if isinstance(scoring, Votes):
+            return integer_type(0, scoring.reach + 1)
+        return "int32_t" if scoring.reach + 2 * scoring.margin < _INT32_MAX else "int64_t"
+
+    @property
+    def vote_type(self) -> str:
+        most = (len(self.plan.model.trees) + 2) * self.branches.ballot.quantum
+        return "int" if most < 2**15 else "int32_t"
+
+    float64_key = staticmethod(float64_key)
+
+    @property
+    def negative_leaves(self) -> bool:
+        return isinstance(self.plan.scoring, Fixed) and bool(self.plan.scoring.exact.min() < 0)
+
+    def z(self, raw: str, score: int) -> str:
+        """The link's argument, from a C expression for the sum."""
+        scoring, rule = self.plan.scoring, self.plan.model.rule
+        assert isinstance(rule, Sum)
+        if isinstance(scoring, Fixed):
+            return f"{'-' if rule.gain < 0 else ''}to_float({raw}, {scoring.shifts[score]})"
+        if isinstance(scoring, Votes | Ratios):
+            return f"(float){raw} / {c_float(scoring.reach)}"
+        factor = rule.gain / rule.divisor
+        return raw if factor == 1 else f"({raw}) * {c_float(factor)}"
+
+    def linked(self, raw: str, score: int) -> str:
+        assert isinstance(self.plan.model.rule, Sum)
+        return _LINKS[self.plan.model.rule.link].format(self.z(raw, score))
+
+    def thresholds(self, packed: Packed) -> Array:
+        return Array("int32_t", [self.key(threshold) for threshold in packed.thresholds.tolist()])
+
+    def nodes(self, packed: Packed) -> Array:
+        return byte_array(packed.nodes)
+
+    @cached_property
+    def roots(self) -> Array:
+        return integer_array(self.plan.table.roots)
+
+    @cached_property
+    def first_scores(self) -> Array:
+        return integer_array(self.plan.first_scores)
+
+    @property
+    def sets(self) -> Array:
+        return byte_array(self.plan.inputs.sets)
+
+    @cached_property
+    def labels(self) -> Array:
+        return integer_array([code for output in self.plan.model.outputs for code in output.codes])
+
+    @cached_property
+    def leaves(self) -> Array:
+        match scoring := self.plan.scoring:
+            case Lookup() | Median():
+                return float_array(scoring.values)
+            case Floats():
+                return float_array(scoring.rows)
+            case Ratios():
+                return byte_array(scoring.records)
+        assert isinstance(scoring, Fixed)
+        return integer_array(scoring.rows)
+
+    @cached_property
+    def leaf_labels(self) -> Array:
+        """For a single tree with several outputs."""
+        scoring = self.plan.scoring
+        assert isinstance(scoring, Lookup) and scoring.classes is not None
+        outputs = zip(self.plan.model.outputs, scoring.classes.T, strict=True)
+        return integer_array(np.column_stack([np.take(output.codes, at.astype(int)) for output, at in outputs]))
+
+    @property
+    def exact_leaves(self) -> Array:
+        assert isinstance(self.plan.scoring, Fixed)
+        exact = self.plan.scoring.exact
+        return Array("int64_t", [hex(float64_key(value)) for value in exact.ravel().tolist()], exact.shape[1])
+
+    @property
+    def weights(self) -> Array:
+        assert isinstance(self.plan.scoring, Median)
+        return integer_array(self.plan.scoring.weights, "int64_t")
+
+    @property
+    def rank_type(self) -> str:
+        assert isinstance(self.plan.scoring, Median)
+        return integer_type(0, len(self.plan.scoring.values))
+
+
+def _check_labels(plan: Plan) -> None:
+    for output in plan.model.outputs:
+        if wide := [code for code in output.codes if abs(code) > _INT32_MAX]:
+            raise TreeflashError(
+                f"The label {wide[0]} does not fit the int32_t that the C returns. Fit the model with labels as text."
+            )
