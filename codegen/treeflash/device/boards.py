@@ -80,6 +80,11 @@ class Board:
             own |= _for("the display", self.display.sda, self.display.scl, self.display.reset)
         return {**self.chip.taken, **self.wired, **{pin: user for pin, user in own.items() if pin is not None}}
 
+    def pin_name(self, pin: int) -> str:
+        """As printed on the board."""
+        analogue = list(self.chip.adc_pins)
+        return f"A{analogue.index(pin)}" if pin in analogue and not self.chip.is_espressif else str(pin)
+
     def with_flash_chip(self, size: int) -> "Board":
         """Some units have 4 MB where PlatformIO expects 8, and would restart for ever on the usual image."""
         if size >= 8 * MEGABYTE or self.flash <= _SLOT_OF_4MB:

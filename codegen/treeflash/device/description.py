@@ -1,0 +1,96 @@
+"""The names that go with a model's numbers. A board carries them, so that `monitor` needs no model file."""
+
+import json
+import math
+import re
+import struct
+from dataclasses import asdict, dataclass
+
+from treeflash import ir
+from treeflash.device.lettering import matches
+from treeflash.errors import TreeflashError
+
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    categories: dict[str, float]  # their codes; empty where a reading is typed as a number
+    needed: bool  # some split reads it
+
+    def parse(self, text: str) -> float:
+        text = text.strip()
+        if len(found := matches(text, list(self.categories))) == 1:
+            return list(self.categories.values())[found[0]]
+        if text.lower() in ("?", "nan"):
+            return math.nan
+        if not self.categories and (number := parse_number(text)) is not None:
+            return number
+        raise TreeflashError(f"{self.name} takes {', '.join(self.categories) or 'a number'}, or ? for missing.")
+
+    def category(self, reading: float) -> str:
+        return next((name for name, code in self.categories.items() if code == reading), "unknown")
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str
+    task: str  # the value of an ir.Task
+    features: list[Input]
+    classes: list[list[str]]  # for each output; a regressor's have none
+
+    @classmethod
+    def of(cls, model: ir.Model) -> "Description":
+        needed = set().union(*(tree.feature[~tree.is_leaf].tolist() for tree in model.trees))
+        features = [Input(one.name, _named_categories(one), at in needed) for at, one in enumerate(model.features)]
+        return cls(model.name, model.task.value, features, [list(output.class_names) for output in model.outputs])
+
+    @classmethod
+    def from_json(cls, text: str) -> "Description":
+        fields = json.loads(text)
+        return cls(**{**fields, "features": [Input(**feature) for feature in fields["features"]]})
+
+    def to_json(self) -> str:
+        """In ASCII, on one line."""
+        return json.dumps(asdict(self), separators=(",", ":"))
+
+    @property
+    def n_classified(self) -> int:
+        return 0 if self.task == "regress" else len(self.classes)
+
+    def parse(self, line: str) -> list[float]:
+        """A line of readings, by the firmware's rules. Beside tabs or semicolons, a comma is a decimal point."""
+        separator = next((mark for mark in "\t;," if mark in line), None)
+        fields = line.split(separator) if separator or len(self.features) > 1 else [line]
+        if len(fields) != len(self.features):
+            names = ", ".join(feature.name for feature in self.features)
+            raise TreeflashError(f"Got {len(fields)} readings, but the model takes {len(self.features)}: {names}.")
+        return [feature.parse(field) for feature, field in zip(self.features, fields, strict=True)]
+
+
+def parse_number(text: str) -> float | None:
+    """The nearest float32, or None if the text is no number."""
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = float(text.replace(",", "."))
+    try:
+        return struct.unpack(">f", struct.pack(">f", number))[0]
+    except OverflowError:
+        return math.copysign(math.inf, number)
+
+
+def _named_categories(feature: ir.Feature) -> dict[str, float]:
+    """None where the labels are the readings themselves. Elsewhere a typed 1 must never be taken for a code."""
+    named = [category for category in feature.categories if math.isfinite(category.code)]
+    if all(_is_its_code(category) for category in named):
+        return {}
+    return {_name(category): float(category.code) for category in named}
+
+
+def _is_its_code(category: ir.Category) -> bool:
+    return isinstance(category.label, int | float) and parse_number(repr(float(category.label))) == category.code
+
+
+def _name(category: ir.Category) -> str:
+    return category.name.removesuffix(".0") if isinstance(category.label, float) else category.name

@@ -1,0 +1,58 @@
+"""Finding the board's serial port. Nothing is ever guessed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from serial.tools import list_ports
+
+from treeflash.errors import ToolError, TreeflashError
+
+Ask = Callable[[str, Sequence[str]], int]
+"""Puts a question to the user, and gives the position of the option chosen."""
+
+_ESPRESSIF = 0x303A
+_ARDUINO = (0x2341, 0x2A03)
+_BRIDGES = (0x10C4, 0x1A86, 0x0403)  # Silicon Labs, WCH and FTDI
+
+NO_PORT = (
+    "No board was found on USB. Use a cable that carries data, not only power; a V3.0 needs an A-to-C one. "
+    "On Windows, install Silicon Labs' CP210x driver."
+)
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    description: str = ""
+    vendor: int | None = None  # its USB id
+
+    @property
+    def is_native_usb(self) -> bool | None:
+        """Whether it is an Espressif chip's own USB, or a serial bridge. None if there is no telling."""
+        return True if self.vendor == _ESPRESSIF else False if self.vendor in _BRIDGES else None
+
+    @property
+    def is_arduino(self) -> bool:
+        return self.vendor in _ARDUINO
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.description})" if self.description else self.name
+
+
+def usb_ports() -> list[Port]:
+    return [Port(port.device, port.description, port.vid) for port in sorted(list_ports.comports()) if port.vid]
+
+
+def find_port(name: str | None, ask: Ask | None = None) -> Port:
+    ports = usb_ports()
+    if name:
+        spellings = (name.lower(), str(Path(name).resolve()).lower())  # com5, or a link in /dev/serial/by-id
+        return next((port for port in ports if port.name.lower() in spellings), Port(name))
+    if not ports:
+        raise ToolError(NO_PORT)
+    if len(ports) == 1 and (ports[0].is_arduino or ports[0].is_native_usb is not None):
+        return ports[0]
+    if ask:
+        return ports[ask("Which port is the board on?", [str(port) for port in ports])]
+    raise TreeflashError(f"Say which port the board is on, with --port: {', '.join(map(str, ports))}.")

@@ -1,0 +1,88 @@
+"""A firmware project: the portable core, the adapters, the model, and what joins them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+
+from treeflash.converted import ConvertedModel
+from treeflash.device.boards import Board
+from treeflash.device.environments import project_ini
+from treeflash.device.setup import Choices, Setup, plan_setup
+from treeflash.emitters import Generated, Room
+from treeflash.emitters.literals import c_float, c_string, python_bytes, python_string
+from treeflash.errors import TreeflashError
+from treeflash.rendering import render
+
+C_ROOT = "src/treeflash"
+
+# Set aside for the Arduino core, the display's library and the firmware itself.
+_FIRMWARE_FLASH = {True: 400_000, False: 30_000}  # by whether the chip is Espressif's
+
+
+@dataclass(frozen=True)
+class Project:
+    board: Board
+    lang: str
+    setup: Setup
+    code: Generated
+    files: dict[str, str]  # by their paths in the project
+
+    @property
+    def model_folder(self) -> str:
+        return f"{C_ROOT}/generated" if self.lang == "c" else "."
+
+
+def plan_project(model: ConvertedModel, board: Board, choices: Choices) -> Project:
+    if choices.lang == "micropython" and not board.chip.micropython:
+        raise TreeflashError(f"There is no MicroPython for the {board.title}. Use --lang c.")
+    setup = plan_setup(model, board, choices)
+    code = model.generate(choices.lang, choices.layout, Room(board.flash - _FIRMWARE_FLASH[board.chip.is_espressif]))
+    values = {"model": model.ir, "board": board, "setup": setup, "lang": choices.lang}
+    if choices.lang == "c":
+        sources = c_sources(model, setup, code.files) | packaged("arduino")
+        ours = {"platformio.ini": project_ini(board)} | {f"{C_ROOT}/{name}": text for name, text in sources.items()}
+        users = {
+            "src/treeflash_sensors.cpp": render("firmware/treeflash_sensors.cpp.j2", **values),
+            "treeflash_sensors.ini": render("firmware/treeflash_sensors.ini.j2"),
+        }
+    else:
+        values |= {"string": python_string, "bytes": python_bytes, "number": _python_number}
+        ours = {name.removeprefix("micropython/"): text for name, text in packaged("micropython").items()}
+        ours |= {**code.files, "treeflash_setup.py": render("firmware/treeflash_setup.py.j2", **values)}
+        users = {"treeflash_sensors.py": render("firmware/treeflash_sensors.py.j2", **values)}
+    readme = {"README.md": render("firmware/README.md.j2", **values)}
+    return Project(board, choices.lang, setup, code, ours | users | readme)
+
+
+def c_sources(model: ConvertedModel, setup: Setup, code: Mapping[str, str]) -> dict[str, str]:
+    """All that the firmware needs to run on this computer."""
+    return packaged("core") | packaged("host") | generated_c(model, setup, code)
+
+
+def generated_c(model: ConvertedModel, setup: Setup, code: Mapping[str, str]) -> dict[str, str]:
+    values = {"model": model.ir, "setup": setup, "string": c_string, "number": _c_number}
+    names = ("treeflash_sizes.h", "treeflash_model.h", "treeflash_setup.c")
+    glue = {name: render(f"firmware/{name}.j2", **values) for name in names}
+    return {f"generated/{name}": text for name, text in {**code, **glue}.items()}
+
+
+def packaged(folder: str) -> dict[str, str]:
+    entries = sorted(files("treeflash.firmware").joinpath(folder).iterdir(), key=lambda entry: entry.name)
+    sources = (entry for entry in entries if entry.name.endswith((".c", ".h", ".cpp", ".py")))
+    return {f"{folder}/{entry.name}": entry.read_text("utf-8") for entry in sources}
+
+
+def _c_number(value: float) -> str:
+    if math.isfinite(value):
+        return c_float(value)
+    return "NAN" if math.isnan(value) else "INFINITY" if value > 0 else "-INFINITY"
+
+
+def _python_number(value: float) -> str:
+    """A board misreads decimal literals, so all but small whole numbers go through the firmware's own parser."""
+    if not math.isfinite(value):
+        return f'float("{value}")'
+    if value == int(value) and abs(value) < 1000:
+        return f"{int(value)}.0"
+    return f'parse_float(b"{c_float(value).removesuffix("f")}")'

@@ -1,0 +1,71 @@
+"""The rows that a firmware carries, with the estimator's own answers: for its self-test, and to show."""
+
+import random
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treeflash import ir, reference
+from treeflash.converted import ConvertedModel
+from treeflash.probes import plan_probes
+
+_CANDIDATES = 2000
+_SHOWN, _AWKWARD = 12, 4
+_WIDE_ROW = 64  # words; rows longer than this are fewer, so that they never crowd out the model
+_TOLERANCE = 1e-5
+_CLEAR_LEAD = 1e-4  # a boosted model may break a nearer tie either way
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    words: NDArray[np.uint32]  # for each: the row's bits, the classes, and the values' bits
+    n_shown: int  # the first ones, which look like real readings
+    tolerance: float
+
+
+def choose_samples(model: ConvertedModel, needed: list[bool]) -> Samples:
+    rows = plan_probes(model.ir, max_rows=_CANDIDATES).rows
+    rows = rows[random.Random(0).sample(range(len(rows)), len(rows))]
+    answers = reference.expected(model.estimator, model.ir, rows)
+    with np.errstate(over="ignore"):
+        values = answers.values.astype(np.float32)
+    words = np.hstack([rows.view(np.uint32), answers.classes.astype(np.uint32), values.view(np.uint32)])
+
+    decided = _is_decided(model.ir, answers)
+    oddity = _oddity(rows[:, needed]) + rows.shape[1] * np.isnan(values).any(axis=1)
+    plain = decided & (oddity == oddity[decided].min())
+    fewer = -(-words.shape[1] // _WIDE_ROW)
+    shown = _varied(np.flatnonzero(plain), answers)[: max(_SHOWN // fewer, 2)]
+    awkward = _varied(np.flatnonzero(decided & ~plain), answers)[: max(_AWKWARD // fewer, 1)]
+
+    largest = np.max(np.abs(values), where=np.isfinite(values), initial=0) if model.ir.task is ir.Task.REGRESS else 1
+    return Samples(words[np.concatenate([shown, awkward])], len(shown), _TOLERANCE * float(largest))
+
+
+def _oddity(readings: NDArray[np.float32]) -> NDArray[np.int64]:
+    """How many of each row's readings no sensor would give."""
+    with np.errstate(invalid="ignore"):
+        size = np.abs(readings)
+        return (~((size == 0) | ((size > 1e-20) & (size < 1e20)))).sum(axis=1)
+
+
+def _is_decided(model: ir.Model, answers: ir.Answers) -> NDArray[np.bool_]:
+    decided = np.ones(len(answers.values), bool)
+    if model.task is ir.Task.CLASSIFY and isinstance(model.rule, ir.Sum) and not model.rule.exact_ties:
+        ends = np.cumsum([len(output.labels) for output in model.outputs])[:-1]
+        for shares in np.split(answers.values, ends, axis=1):
+            decided &= (shares >= shares.max(axis=1, keepdims=True) - _CLEAR_LEAD).sum(axis=1) <= 1
+    return decided if decided.any() else ~decided
+
+
+def _varied(positions: NDArray[np.intp], answers: ir.Answers) -> NDArray[np.intp]:
+    """Reordered so that each answer comes once before any comes again."""
+    kinds = answers.classes if answers.classes.size else np.nan_to_num(answers.values)
+    seen: dict[bytes, int] = {}
+    turns = []
+    for position in positions:
+        kind = kinds[position].tobytes()
+        seen[kind] = seen.get(kind, 0) + 1
+        turns.append(seen[kind])
+    return positions[np.argsort(turns, kind="stable")]

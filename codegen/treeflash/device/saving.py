@@ -1,0 +1,69 @@
+"""Writing a project again without losing anything that its owner changed."""
+
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from treeflash.device.project import Project
+from treeflash.errors import TreeflashError
+from treeflash.output import write_files
+
+MANIFEST = ".treeflash.json"
+"""The digest of each file as treeflash last wrote it."""
+
+_USERS = ("treeflash_sensors.", "README.md")
+"""How the names start of the files that are there to be changed."""
+
+
+def digest(data: bytes) -> str:
+    # Git may change the line ends, and that is no edit.
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def save_project(project: Project, folder: Path) -> list[str]:
+    """Returns the names of the changed files that it left as they are."""
+    try:
+        written = _read_manifest(folder)
+        present = {name: _digest_of(folder / name) for name in {*written, *project.files} if (folder / name).is_file()}
+    except OSError as error:
+        raise TreeflashError(f"Cannot read {error.filename}: {error.strerror}. Choose another folder.") from error
+    wanted = {name: digest(text.encode()) for name, text in project.files.items()}
+    changed = {name for name, found in present.items() if found not in (written.get(name), wanted.get(name))}
+    users = {name for name in changed if Path(name).name.startswith(_USERS)}
+
+    for name in sorted(changed - users):
+        if name in written and written[name] != wanted.get(name):
+            raise TreeflashError(
+                f"{folder / name} was changed after treeflash wrote it, and is now out of date. "
+                "Move it away to keep your change, or choose another folder with -o."
+            )
+    kept = {name for name in changed & wanted.keys() if name in written or name in users}
+    untouched = {folder / name for name in present.keys() - changed} | {folder / MANIFEST}
+    files = {name: text for name, text in project.files.items() if name not in kept}
+    write_files(folder, files | {MANIFEST: json.dumps(wanted, indent=1) + "\n"}, replaceable=untouched.__contains__)
+
+    for name in present.keys() - wanted.keys() - changed:
+        _remove(folder, folder / name)
+    return sorted(kept)
+
+
+def _digest_of(path: Path) -> str:
+    return digest(path.read_bytes())
+
+
+def _read_manifest(folder: Path) -> dict[str, str]:
+    """What is unreadable counts as never written, and so is never replaced."""
+    try:
+        listed = dict(json.loads((folder / MANIFEST).read_bytes()))
+    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
+        return {}
+    return {name: found for name, found in listed.items() if (folder / name).resolve().is_relative_to(folder.resolve())}
+
+
+def _remove(folder: Path, path: Path) -> None:
+    """With the folders that this leaves empty."""
+    with suppress(OSError):
+        path.unlink()
+        for parent in path.relative_to(folder).parents[:-1]:
+            (folder / parent).rmdir()

@@ -1,0 +1,32 @@
+"""The whole firmware, built for this computer, and spoken to as a board is."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treeflash.device.link import LinkLost, PipeLink
+from treeflash.device.project import c_sources
+from treeflash.device.session import Session
+from treeflash.device.setup import Choices, plan_setup
+from treeflash.harness.compiler import find_compiler
+from treeflash.harness.runner import CodeFault, Job, Run
+from treeflash.harness.targets.board import ask_rows
+from treeflash.output import write_files
+
+
+def run(job: Job, rows: NDArray[np.float32]) -> Run:
+    compiler = find_compiler(job.cc)
+    job.progress("Compiling", 0, 0)
+    files = c_sources(job.model, plan_setup(job.model, None, Choices()), {})
+    sources = [path for path in write_files(job.scratch / "firmware", files) if path.suffix == ".c"]
+    sources.append(job.code("c") / f"{job.model.name}.c")
+    flags = compiler.flags(sources, job.cflags)
+    program = compiler.build(job.scratch / "program", sources, flags)
+    try:
+        with PipeLink([str(program)]) as link:
+            # Which model the code is from is checked elsewhere; here stale code should show where it differs.
+            session = Session(link)
+            answers, _ = ask_rows(job, session, rows)
+    except LinkLost as error:
+        raise CodeFault(str(error)) from error
+    where = f"{' '.join([compiler.name, *flags])} on this computer, over the serial protocol"
+    return Run(answers, where, (session.hello.fault,) if session.hello.fault else ())

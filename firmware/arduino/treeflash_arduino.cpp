@@ -1,0 +1,109 @@
+// The adapter for Arduino. The board's pins come from platformio.ini, as TREEFLASH_ macros.
+#include <Arduino.h>
+
+#include "../core/treeflash.h"
+
+#ifdef TREEFLASH_OLED_SDA
+#include <U8g2lib.h>
+#include <Wire.h>
+
+// U8g2 is told of no pins: it would make them plain outputs, and so take them from the running bus.
+#if TREEFLASH_OLED_HEIGHT == 32
+static U8G2_SSD1306_64X32_1F_F_HW_I2C display(U8G2_R0);
+#else
+static U8G2_SSD1306_128X64_NONAME_F_HW_I2C display(U8G2_R0);
+#endif
+
+static const uint8_t DISPLAY_ADDRESS = 0x3C;
+
+static void start_display(treeflash_board *board)
+{
+    pinMode(TREEFLASH_OLED_RESET, OUTPUT);
+    digitalWrite(TREEFLASH_OLED_RESET, LOW);
+    delay(20);
+    digitalWrite(TREEFLASH_OLED_RESET, HIGH);
+    delay(20);
+    Wire.begin(TREEFLASH_OLED_SDA, TREEFLASH_OLED_SCL);
+    Wire.beginTransmission(DISPLAY_ADDRESS);
+    if (Wire.endTransmission() != 0) return;
+    display.begin();
+    board->width = TREEFLASH_OLED_WIDTH;
+    board->height = TREEFLASH_OLED_HEIGHT;
+}
+
+void treeflash_port_draw(const treeflash_screen *screen)
+{
+    display.clearBuffer();
+    for (int row = 0; row < TREEFLASH_OLED_HEIGHT / TREEFLASH_CELL_HEIGHT; row++) {
+        bool large = row == 1 && screen->large;
+        display.setFont(large ? u8g2_font_10x20_tf : u8g2_font_6x10_tf);
+        display.drawStr(0, (u8g2_uint_t)(row * TREEFLASH_CELL_HEIGHT + (large ? 16 : 8)), screen->rows[row]);
+    }
+    display.sendBuffer();
+}
+#else
+static void start_display(treeflash_board *) {}
+void treeflash_port_draw(const treeflash_screen *) {}
+#endif
+
+void treeflash_port_send(char byte) { Serial.write((uint8_t)byte); }
+uint32_t treeflash_port_millis(void) { return (uint32_t)millis(); }
+uint32_t treeflash_port_micros(void) { return (uint32_t)micros(); }
+bool treeflash_port_is_high(uint8_t pin) { return digitalRead(pin) == HIGH; }
+void treeflash_port_light(bool on) { digitalWrite(TREEFLASH_LED_PIN, on ? HIGH : LOW); }
+
+#ifdef __AVR__
+void treeflash_port_make_input(uint8_t pin, treeflash_pull pull)
+{
+    pinMode(pin, pull == TREEFLASH_PULLUP ? INPUT_PULLUP : INPUT);
+}
+
+uint16_t treeflash_port_millivolts(uint8_t pin) { return (uint16_t)((analogRead(pin) * 5000L + 512) / 1024); }
+#else
+void treeflash_port_make_input(uint8_t pin, treeflash_pull pull)
+{
+    pinMode(pin, pull == TREEFLASH_PULLUP ? INPUT_PULLUP : pull == TREEFLASH_PULLDOWN ? INPUT_PULLDOWN : INPUT);
+}
+
+uint16_t treeflash_port_millivolts(uint8_t pin) { return (uint16_t)analogReadMilliVolts(pin); }
+#endif
+
+#ifdef TREEFLASH_BUTTON_PIN
+bool treeflash_port_is_pressed(void) { return digitalRead(TREEFLASH_BUTTON_PIN) == LOW; }
+#else
+bool treeflash_port_is_pressed(void) { return false; }
+#endif
+
+// Stands in where there is no treeflash_sensors.cpp.
+__attribute__((weak)) bool treeflash_read_sensor(int, float *) { return false; }
+
+#define TREEFLASH_QUOTED(word) #word
+#define TREEFLASH_TEXT(macro) TREEFLASH_QUOTED(macro)
+
+void setup()
+{
+    static treeflash_board board = {TREEFLASH_TEXT(TREEFLASH_BOARD), 0, 0, false};
+#ifndef __AVR__
+    Serial.setRxBufferSize(TREEFLASH_LINE_SIZE + 256);
+#endif
+    Serial.begin(115200);
+    pinMode(TREEFLASH_LED_PIN, OUTPUT);
+#ifdef TREEFLASH_BUTTON_PIN
+    pinMode(TREEFLASH_BUTTON_PIN, INPUT_PULLUP);
+    board.has_button = true;
+#endif
+#ifdef TREEFLASH_VEXT_PIN
+    // From V3.2 on, the display has no power until Vext is low.
+    pinMode(TREEFLASH_VEXT_PIN, OUTPUT);
+    digitalWrite(TREEFLASH_VEXT_PIN, LOW);
+    delay(50);
+#endif
+    start_display(&board);
+    treeflash_start(&board);
+}
+
+void loop()
+{
+    for (int waiting = Serial.available(); waiting > 0; waiting--) treeflash_receive((char)Serial.read());
+    treeflash_tick();
+}

@@ -1,0 +1,171 @@
+#include "treeflash_decision.h"
+
+#include <string.h>
+
+#include "treeflash_decimal.h"
+
+static int32_t position_of(const treeflash_output *output, int32_t code)
+{
+    for (uint16_t position = 0; position < output->n_classes; position++) {
+        if (output->classes[position].code == code) return position;
+    }
+    return code == treeflash_invalid_code ? TREEFLASH_NO_ANSWER : TREEFLASH_NO_CLASS;
+}
+
+void treeflash_decide(treeflash_decision *decision)
+{
+    uint32_t started = treeflash_port_micros();
+    treeflash_predict(decision->x, decision->classes, decision->values);
+    decision->micros = treeflash_port_micros() - started;
+    treeflash_score(decision->x, decision->values);
+    for (int output = 0; output < TREEFLASH_N_CLASSIFIED; output++) {
+        decision->classes[output] = position_of(&treeflash_outputs[output], decision->classes[output]);
+    }
+}
+
+void treeflash_decide_typed(treeflash_decision *decision)
+{
+    decision->origin = TREEFLASH_TYPED;
+    for (int feature = 0; feature < TREEFLASH_N_FEATURES; feature++) decision->known[feature] = true;
+    treeflash_decide(decision);
+}
+
+static uint32_t sample_word(int sample, int word)
+{
+    return treeflash_samples[sample * TREEFLASH_SAMPLE_WORDS + word];
+}
+
+void treeflash_decide_sample(treeflash_decision *decision, int sample)
+{
+    decision->origin = TREEFLASH_SAMPLE;
+    decision->sample = sample;
+    for (int feature = 0; feature < TREEFLASH_N_FEATURES; feature++) {
+        decision->x[feature] = treeflash_from_bits(sample_word(sample, feature));
+        decision->known[feature] = treeflash_features[feature].needed;
+    }
+    treeflash_decide(decision);
+}
+
+static bool read_feature(int position, float *value)
+{
+    const treeflash_feature *feature = &treeflash_features[position];
+    switch (feature->source) {
+    case TREEFLASH_ADC:
+        *value = (float)treeflash_port_millivolts(feature->pin) * feature->scale + feature->offset;
+        return true;
+    case TREEFLASH_DIGITAL:
+        *value = treeflash_port_is_high(feature->pin) ? 1.0f : 0.0f;
+        return true;
+    case TREEFLASH_CONST:
+        *value = feature->offset;
+        return true;
+    default:
+        *value = treeflash_from_bits(TREEFLASH_NAN_BITS); /* never an earlier reading */
+        return treeflash_read_sensor(position, value);
+    }
+}
+
+bool treeflash_decide_sensors(treeflash_decision *decision)
+{
+    bool any = false;
+    decision->origin = TREEFLASH_SENSORS;
+    for (int feature = 0; feature < TREEFLASH_N_FEATURES; feature++) {
+        decision->known[feature] = read_feature(feature, &decision->x[feature]);
+        if (decision->known[feature]) {
+            any = true;
+        } else if (treeflash_features[feature].needed) {
+            decision->origin = TREEFLASH_INCOMPLETE;
+        } else {
+            decision->x[feature] = treeflash_features[feature].stand_in;
+        }
+    }
+    if (decision->origin == TREEFLASH_SENSORS) treeflash_decide(decision);
+    return any;
+}
+
+static bool is_close(float value, float expected)
+{
+    if (treeflash_is_nan(value) || treeflash_is_nan(expected)) {
+        return treeflash_is_nan(value) && treeflash_is_nan(expected);
+    }
+    return value == expected || (value - expected <= TREEFLASH_TOLERANCE && expected - value <= TREEFLASH_TOLERANCE);
+}
+
+static bool agrees_with_sample(const treeflash_decision *decision)
+{
+    int word = TREEFLASH_N_FEATURES;
+    for (int output = 0; output < TREEFLASH_N_CLASSIFIED; output++) {
+        if ((uint32_t)decision->classes[output] != sample_word(decision->sample, word++)) return false;
+    }
+    for (int value = 0; value < TREEFLASH_N_VALUES; value++) {
+        if (!is_close(decision->values[value], treeflash_from_bits(sample_word(decision->sample, word++)))) return false;
+    }
+    return true;
+}
+
+int treeflash_self_test(treeflash_decision *scratch)
+{
+    int passed = 0;
+    for (int sample = 0; sample < TREEFLASH_N_SAMPLES; sample++) {
+        treeflash_decide_sample(scratch, sample);
+        passed += agrees_with_sample(scratch);
+    }
+    return passed;
+}
+
+static const treeflash_class *class_of(const treeflash_decision *decision, int output)
+{
+    if (TREEFLASH_TASK == TREEFLASH_REGRESS || decision->classes[output] < 0) return NULL;
+    return &treeflash_outputs[output].classes[decision->classes[output]];
+}
+
+bool treeflash_is_alert(const treeflash_decision *decision)
+{
+    if (decision->origin == TREEFLASH_INCOMPLETE) return false;
+    for (int output = 0; output < TREEFLASH_N_OUTPUTS; output++) {
+        const treeflash_class *chosen = class_of(decision, output);
+        if (chosen && chosen->alert) return true;
+    }
+    return false;
+}
+
+static treeflash_name plain(const char *text)
+{
+    return (treeflash_name){text, text};
+}
+
+treeflash_name treeflash_reading_text(const treeflash_decision *decision, int feature, int digits, char *buffer)
+{
+    const treeflash_feature *about = &treeflash_features[feature];
+    float value = decision->x[feature];
+    if (treeflash_is_nan(value)) return plain("?");
+    for (uint16_t i = 0; i < about->n_categories; i++) {
+        if (about->categories[i].code == value) return about->categories[i].name;
+    }
+    if (about->n_categories > 0) return plain("unknown");
+    treeflash_format_float(buffer, value, digits);
+    return plain(buffer);
+}
+
+treeflash_name treeflash_answer_text(const treeflash_decision *decision, int output, int digits, char *buffer)
+{
+    if (TREEFLASH_TASK == TREEFLASH_REGRESS && !treeflash_is_nan(decision->values[output])) {
+        treeflash_format_float(buffer, decision->values[output], digits);
+        return plain(buffer);
+    }
+    const treeflash_class *chosen = class_of(decision, output);
+    return chosen ? chosen->name : plain("invalid");
+}
+
+const char *treeflash_confidence_text(const treeflash_decision *decision, int output, char *buffer)
+{
+    if (!class_of(decision, output)) return "";
+    if (TREEFLASH_TASK == TREEFLASH_DETECT) {
+        treeflash_format_float(buffer, decision->values[output], 2);
+        return buffer;
+    }
+    float share = decision->values[treeflash_outputs[output].first_value + decision->classes[output]];
+    if (!(share >= 0.0f && share <= 2.0f)) return "";
+    strcpy(treeflash_format_whole(buffer, (uint32_t)(share * 100.0f + 0.5f)), "%");
+    return buffer;
+}

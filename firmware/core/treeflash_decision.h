@@ -1,0 +1,44 @@
+/* A row of readings, where it came from, and what the model makes of it. */
+#ifndef TREEFLASH_DECISION_H
+#define TREEFLASH_DECISION_H
+
+#include "treeflash_setup.h"
+
+#define TREEFLASH_NO_ANSWER (-1) /* the model calls the row invalid */
+#define TREEFLASH_NO_CLASS (-2)  /* it returned something that is neither a class nor "invalid" */
+
+typedef enum {
+    TREEFLASH_SENSORS,
+    TREEFLASH_SAMPLE,
+    TREEFLASH_TYPED,
+    TREEFLASH_INCOMPLETE /* a needed sensor gave no reading, so nothing was decided */
+} treeflash_origin;
+
+typedef struct {
+    treeflash_origin origin;
+    int sample;
+    float x[TREEFLASH_N_FEATURES];
+    bool known[TREEFLASH_N_FEATURES]; /* a real reading, fit to be shown */
+    int32_t classes[TREEFLASH_N_OUTPUTS];
+    float values[TREEFLASH_N_VALUES];
+    uint32_t micros;
+} treeflash_decision;
+
+void treeflash_decide(treeflash_decision *decision);
+void treeflash_decide_typed(treeflash_decision *decision);
+void treeflash_decide_sample(treeflash_decision *decision, int sample);
+
+/* False if not one sensor gave a reading. */
+bool treeflash_decide_sensors(treeflash_decision *decision);
+
+/* The number of samples on which the model answers as the estimator did. */
+int treeflash_self_test(treeflash_decision *scratch);
+
+bool treeflash_is_alert(const treeflash_decision *decision);
+
+/* These word a decision. `buffer` holds TREEFLASH_NUMBER_SIZE bytes, and the result may point into it. */
+treeflash_name treeflash_reading_text(const treeflash_decision *decision, int feature, int digits, char *buffer);
+treeflash_name treeflash_answer_text(const treeflash_decision *decision, int output, int digits, char *buffer);
+const char *treeflash_confidence_text(const treeflash_decision *decision, int output, char *buffer);
+
+#endif

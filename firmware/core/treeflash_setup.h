@@ -1,0 +1,72 @@
+/* What the core knows of the model and its sensors. generated/treeflash_setup.c defines all of it. */
+#ifndef TREEFLASH_SETUP_H
+#define TREEFLASH_SETUP_H
+
+#include "treeflash.h"
+
+/* An AVR would copy these constants into its 8 KB of RAM. */
+#ifdef __AVR__
+#define TREEFLASH_ROM __memx
+#else
+#define TREEFLASH_ROM
+#endif
+
+#define TREEFLASH_CLASSIFY 0
+#define TREEFLASH_REGRESS 1
+#define TREEFLASH_DETECT 2
+
+#define TREEFLASH_N_CLASSIFIED (TREEFLASH_TASK == TREEFLASH_REGRESS ? 0 : TREEFLASH_N_OUTPUTS)
+#define TREEFLASH_SAMPLE_WORDS (TREEFLASH_N_FEATURES + TREEFLASH_N_CLASSIFIED + TREEFLASH_N_VALUES)
+
+typedef struct {
+    const char *text;  /* UTF-8 */
+    const char *drawn; /* UTF-8 too, but only what the font has */
+} treeflash_name;
+
+typedef struct {
+    treeflash_name name;
+    float code;
+} treeflash_category;
+
+typedef enum { TREEFLASH_CUSTOM, TREEFLASH_ADC, TREEFLASH_DIGITAL, TREEFLASH_CONST } treeflash_source;
+
+typedef struct {
+    treeflash_name name;
+    const treeflash_category *categories; /* where there are some, a person types their names */
+    uint16_t n_categories;
+    bool needed;    /* some split reads it */
+    float stand_in; /* takes the place of one that is not needed, and is never shown */
+    uint8_t source;
+    uint8_t pin;
+    uint8_t pull;
+    float scale;
+    float offset; /* also a constant's value */
+} treeflash_feature;
+
+typedef struct {
+    treeflash_name name;
+    int32_t code; /* as the model returns it */
+    bool alert;
+} treeflash_class;
+
+typedef struct {
+    const treeflash_class *classes;
+    uint16_t n_classes;
+    uint16_t first_value;
+} treeflash_output;
+
+extern const char treeflash_model_name[];
+extern const char treeflash_model_id[];
+extern const int32_t treeflash_invalid_code;
+extern const treeflash_feature treeflash_features[TREEFLASH_N_FEATURES];
+extern const treeflash_output treeflash_outputs[TREEFLASH_N_OUTPUTS];
+extern const TREEFLASH_ROM char treeflash_description[];
+
+/* Each sample is a row's bits, then the estimator's classes, then the bits of its values. */
+extern const TREEFLASH_ROM uint32_t treeflash_samples[TREEFLASH_N_SAMPLES * TREEFLASH_SAMPLE_WORDS];
+
+/* The first gives the classes, or a regressor's numbers. The second adds probabilities or a score. */
+void treeflash_predict(const float *x, int32_t *codes, float *values);
+void treeflash_score(const float *x, float *values);
+
+#endif

@@ -1,0 +1,39 @@
+/* The adapter for a computer: the serial port is stdin and stdout, and there are no pins and no display. */
+#include <stdio.h>
+#include <time.h>
+
+#include "../core/treeflash.h"
+
+void treeflash_port_send(char byte)
+{
+    /* Windows adds the carriage return by itself. */
+    if (byte != '\r') putchar(byte);
+    if (byte == '\n') fflush(stdout);
+}
+
+static uint64_t microseconds(void)
+{
+    return (uint64_t)clock() * 1000000 / CLOCKS_PER_SEC;
+}
+
+uint32_t treeflash_port_millis(void) { return (uint32_t)(microseconds() / 1000); }
+uint32_t treeflash_port_micros(void) { return (uint32_t)microseconds(); }
+
+/* main() never ticks, so the core reads none of these. */
+void treeflash_port_make_input(uint8_t pin, treeflash_pull pull) { (void)pin, (void)pull; }
+bool treeflash_port_is_high(uint8_t pin) { return (void)pin, false; }
+uint16_t treeflash_port_millivolts(uint8_t pin) { return (void)pin, 0; }
+bool treeflash_port_is_pressed(void) { return false; }
+bool treeflash_read_sensor(int feature, float *value) { return (void)feature, (void)value, false; }
+
+void treeflash_port_light(bool on) { (void)on; }
+void treeflash_port_draw(const treeflash_screen *screen) { (void)screen; }
+
+int main(void)
+{
+    static const treeflash_board board = {"native", 0, 0, false};
+    treeflash_start(&board);
+    for (int byte; (byte = getchar()) != EOF;) treeflash_receive((char)byte);
+    treeflash_receive('\n');
+    return 0;
+}
