@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from treeflash.ir import Model, Task
-from treeflash.names import constant_names
+from treeflash.names import constant_names, distinct
 
 _MOST_SHOWN = 5
 
@@ -34,31 +34,38 @@ class PythonInterface:
 
 def c_interface(model: Model) -> CInterface:
     prefix, several = model.name.upper(), len(model.outputs) > 1
-    constants: dict[str, float] = {f"{prefix}_N_FEATURES": len(model.features)}
+    constants: dict[str, float] = {"N_FEATURES": len(model.features), **_feature_constants(model)}
     if several:
-        constants[f"{prefix}_N_OUTPUTS"] = len(model.outputs)
+        constants["N_OUTPUTS"] = len(model.outputs)
     if model.task is Task.CLASSIFY:
-        constants[f"{prefix}_N_CLASSES"] = model.n_values
-    for position, name in enumerate(constant_names(feature.name for feature in model.features)):
-        constants[f"{prefix}_FEATURE_{name}"] = position
-        categories = model.features[position].categories
-        for ending, category in zip(constant_names(category.name for category in categories), categories, strict=True):
-            constants[f"{prefix}_CATEGORY_{name}_{ending}"] = np.float32(category.code).item()
+        constants["N_CLASSES"] = model.n_values
 
     texts = {}
-    for position, output in enumerate(model.outputs if model.task is not Task.REGRESS else ()):
-        if not several:
-            names = (f"{prefix}_CLASS_{name}" for name in constant_names(output.class_names))
-            constants.update(zip(names, output.codes, strict=True))
+    for at, output in enumerate(model.outputs if model.task is not Task.REGRESS else ()):
+        start, argument = (f"OUTPUT_{at}_", f"{at}, ") if several else ("", "")
+        for ending, code in zip(constant_names(output.class_names), output.codes, strict=True):
+            constants[f"{start}CLASS_{ending}"] = code
         no_class = min(set(range(len(output.codes) + 1)) - set(output.codes))
-        cases = (
-            *zip(output.codes, output.class_names, strict=True),
-            (no_class, "invalid"),
-            (f"{prefix}_INVALID", "invalid"),
-        )
-        for code, text in cases:
-            texts[f"{model.name}_class_name({f'{position}, ' if several else ''}{code})"] = text.partition("\0")[0]
-    return CInterface({name: float(value) for name, value in constants.items()}, texts)
+        names: dict[int | str, str] = dict(zip(output.codes, output.class_names, strict=True))
+        for given, text in (names | {no_class: "invalid", f"{prefix}_INVALID": "invalid"}).items():
+            texts[f"{model.name}_class_name({argument}{given})"] = text.partition("\0")[0]
+    return CInterface({f"{prefix}_{name}": float(value) for name, value in constants.items()}, texts)
+
+
+def _feature_constants(model: Model) -> dict[str, float]:
+    features = constant_names(feature.name for feature in model.features)
+    names = distinct(
+        f"{start}_{ending}"
+        for start, feature in zip(features, model.features, strict=True)
+        for ending in constant_names(category.name for category in feature.categories)
+    )
+    codes = np.array(
+        [category.code for feature in model.features for category in feature.categories], np.float32
+    ).tolist()
+    return {
+        **{f"FEATURE_{name}": position for position, name in enumerate(features)},
+        **{f"CATEGORY_{name}": code for name, code in zip(names, codes, strict=True)},
+    }
 
 
 def python_interface(model: Model) -> PythonInterface:

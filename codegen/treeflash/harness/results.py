@@ -96,7 +96,7 @@ class Result:
         return replace(self, targets={target: self.targets[target]})
 
     def summary(self, command: str | None = None) -> str:
-        """Plain text, with no control character. `command` is what would repeat the run; it is shown after a failure."""
+        """Plain text, with no control character. `command` repeats the run, and is shown after a failure."""
         covered = self.coverage
         yours = f" and {self.data_rows:,} of yours" if self.data_rows else ""
         lines = [

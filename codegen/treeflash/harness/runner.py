@@ -35,8 +35,9 @@ class Job:
         """The folder that holds the code to check."""
         if self.source:
             return self.source
-        self.model.write(self.scratch / "model", lang, self.layout)
-        return self.scratch / "model"
+        folder = self.scratch / "generated-code"  # no model can have this name, so it hides no module
+        self.model.write(folder, lang, self.layout)
+        return folder
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,7 @@ def verify(
     cc: str | None = None,
     cflags: str | Sequence[str] = (),
     seed: int = 0,
+    max_rows: int | None = None,
     port: str | None = None,
     progress: Progress = silent,
 ) -> Result:
@@ -47,15 +48,18 @@ def verify(
 
     The rows are made from the model's trees; `rows`, an array or a DataFrame, adds to them. With `source`, the code
     in that folder is checked in place of fresh code. Wrong code is a result that is not `ok`, never an exception.
+    `max_rows` keeps only a sample of the generated rows, for a slow target.
     """
     if not isinstance(model, ConvertedModel):
         raise TreeflashError(f"verify takes what treeflash.convert returns, not a {type(model).__name__}.")
+    if max_rows is not None and max_rows < 1:
+        raise TreeflashError("Verifying no rows would prove nothing. Allow at least one.")
     names = targets.target_names(on)
     found = {name: find_source(model.ir, Path(source), targets.language(name)) for name in names if source is not None}
     flags = tuple(split_command(cflags) if isinstance(cflags, str) else cflags)
     yours = user_rows(rows, model.ir.features)
 
-    probes = plan_probes(model.ir, seed, progress)
+    probes = plan_probes(model.ir, seed, progress, max_rows)
     rows = np.vstack([probes.rows, yours])
     expected = _expected(model, rows, progress)
 

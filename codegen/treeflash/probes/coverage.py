@@ -21,9 +21,17 @@ class Coverage:
         return Coverage(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
-def measure(model: Model, tree: Tree, rows: NDArray[np.float32], leaves: list[int], thresholds: list[int]) -> Coverage:
-    """`leaves` and `thresholds` are the nodes that the rows ought to reach and to probe."""
-    rows = rows[is_valid(model, rows)]
+@dataclass(frozen=True, eq=False)
+class Goals:
+    """The nodes of a tree that rows ought to reach and to probe."""
+
+    tree: Tree
+    leaves: list[int]
+    thresholds: list[int]
+
+
+def measure(model: Model, goals: Goals, rows: NDArray[np.float32]) -> Coverage:
+    tree, rows = goals.tree, rows[is_valid(model, rows)]
     reached = Readings(model.features, rows).leaves(tree)
 
     splits = np.flatnonzero(~tree.is_leaf)
@@ -38,8 +46,8 @@ def measure(model: Model, tree: Tree, rows: NDArray[np.float32], leaves: list[in
         on[nodes[steps == 0]] = over[nodes[steps == 1]] = True
 
     return Coverage(
-        leaves=len(leaves),
-        leaves_reached=int(np.isin(leaves, reached).sum()),
-        thresholds=len(thresholds),
-        thresholds_probed=int((on & over)[thresholds].sum()),
+        leaves=len(goals.leaves),
+        leaves_reached=int(np.isin(goals.leaves, reached).sum()),
+        thresholds=len(goals.thresholds),
+        thresholds_probed=int((on & over)[goals.thresholds].sum()),
     )

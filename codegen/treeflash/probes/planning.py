@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -13,7 +14,7 @@ from treeflash.ir.evaluate import decide
 from treeflash.ir.floats import INFINITY_KEY
 from treeflash.probes.awkward import AWKWARD_BITS, NAN_BITS, awkward_rows, key_of
 from treeflash.probes.axis import LARGEST_KEY, Axis, Reading, members
-from treeflash.probes.coverage import Coverage, measure
+from treeflash.probes.coverage import Coverage, Goals, measure
 from treeflash.probes.region import SIGN, Region, bits_of
 from treeflash.probes.routes import Routes
 from treeflash.probes.ties import tie_rows
@@ -39,16 +40,19 @@ def probe_rows(model: Model, seed: int = 0) -> NDArray[np.float32]:
     return plan_probes(model, seed).rows
 
 
-def plan_probes(model: Model, seed: int = 0, progress: Progress = silent) -> Probes:
+def plan_probes(model: Model, seed: int = 0, progress: Progress = silent, max_rows: int | None = None) -> Probes:
+    """Past `max_rows`, a random sample is kept, and the coverage is that of the sample."""
     random = Random(seed)
     planner = _Planner(model, random, progress)
-    planned = [planner.probe(tree) for tree in model.trees]
-    rows = _distinct(np.vstack([*(probes.rows for probes in planned), awkward_rows(planner.axes, random)]))
-    coverage = sum((probes.coverage for probes in planned), Coverage())
-    del planned
+    goals, blocks = zip(*map(planner.probe, model.trees), strict=True)
+    rows = np.vstack([*blocks, awkward_rows(planner.axes, random)])
     if len(model.trees) > 1:
         rows = np.vstack([rows, tie_rows(model, rows, random.getrandbits(64), progress)])
-    return Probes(rows, coverage)
+    rows = _distinct(rows)
+    if max_rows is not None and len(rows) > max_rows:
+        rows = rows[sorted(random.sample(range(len(rows)), max_rows))]
+        blocks = (rows,) * len(goals)
+    return Probes(rows, sum(map(partial(measure, model), goals, blocks), Coverage()))
 
 
 def _distinct(rows: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -75,7 +79,7 @@ class _Planner:
         self.kinds_seen: set[tuple[int, bool, bool, bool]] = set()
         self.nodes_done, self.nodes = 0, model.n_nodes
 
-    def probe(self, tree: Tree) -> Probes:
+    def probe(self, tree: Tree) -> tuple[Goals, NDArray[np.float32]]:
         routes = Routes(tree, self.axes)
         outcomes = [routes.outcomes(answers) for answers in self._answers(tree)]
         bits, leaves, thresholds = array("I"), [], []
@@ -91,8 +95,7 @@ class _Planner:
                 thresholds.append(node)
             for reading, spellings in self._readings(routes, node):
                 bits += self._telling_rows(routes, node, outcomes, reading, spellings)
-        rows = np.frombuffer(bits, np.float32).reshape(-1, len(self.axes))
-        return Probes(rows, measure(self.model, tree, rows, leaves, thresholds))
+        return Goals(tree, leaves, thresholds), np.frombuffer(bits, np.float32).reshape(-1, len(self.axes))
 
     def _answers(self, tree: Tree) -> Iterator[NDArray]:
         """What tells a tree's leaves apart, the coarsest first: `predict` may be other code than `predict_proba`."""

@@ -7,10 +7,10 @@ from treeflash.ir import Model, Output, Sum, Task
 from treeflash.ir.evaluate import Readings, combine, is_valid
 from treeflash.progress import Progress, silent
 
-_TRIED_A_ROUND = 1024
+_ROUNDS = 12
 _KEPT = 256  # of exact ties, and as many of the nearest misses
-_FEWEST_ROUNDS, _MOST_ROUNDS = 2, 24
-_LEVELS_IN_ALL = 60_000  # a round walks each level of each tree, so large ensembles get fewer rounds
+_STEPS_A_ROUND = 3_000_000  # each row walks each level of each tree, so a large ensemble gets fewer rows
+_FEWEST_ROWS, _MOST_ROWS, _MOST_READINGS = 256, 8192, 2_000_000
 
 
 def tie_rows(model: Model, pool: NDArray[np.float32], seed: int, progress: Progress = silent) -> NDArray[np.float32]:
@@ -19,15 +19,13 @@ def tie_rows(model: Model, pool: NDArray[np.float32], seed: int, progress: Progr
         return pool[:0]
     random = np.random.default_rng(seed)
     levels = sum(tree.depth + 1 for tree in model.trees)
-    rounds = min(max(_LEVELS_IN_ALL // levels, _FEWEST_ROUNDS), _MOST_ROUNDS)
+    size = max(min(_STEPS_A_ROUND // levels, _MOST_READINGS // pool.shape[1], _MOST_ROWS), _FEWEST_ROWS)
     kept, kept_margins, kept_routes = pool[:0], np.empty(0), np.empty(0, np.uint64)
-    for done in range(rounds):
-        progress("Looking for ties", done, rounds)
-        tried = pool[random.integers(len(pool), size=_TRIED_A_ROUND)]
+    for done in range(_ROUNDS):
+        progress("Looking for ties", done, _ROUNDS)
+        tried = pool[random.integers(len(pool), size=size)]
         if len(kept):
-            parents = kept[random.integers(len(kept), size=len(tried))]
-            share = random.choice([1 / pool.shape[1], 0.5], size=(len(tried), 1))
-            tried = np.where(random.random(tried.shape) < share, tried, parents)
+            tried = _children(kept[random.integers(len(kept), size=size)], tried, model, random)
         tried = tried[is_valid(model, tried)]
         readings = Readings(model.features, tried)
         leaves = [readings.leaves(tree) for tree in model.trees]
@@ -37,6 +35,18 @@ def tie_rows(model: Model, pool: NDArray[np.float32], seed: int, progress: Progr
         best = _narrowest(margin, routes)
         kept, kept_margins, kept_routes = rows[best], margin[best], routes[best]
     return kept
+
+
+def _children(
+    parents: NDArray[np.float32], others: NDArray[np.float32], model: Model, random: np.random.Generator
+) -> NDArray[np.float32]:
+    """A few readings move towards another row's. A short move changes few leaves, and so keeps a margin narrow."""
+    moves = random.random(parents.shape) < random.choice([2 / (parents.shape[1] + 1), 0.5], size=(len(parents), 1))
+    share = random.random(parents.shape, np.float32) ** 2
+    with np.errstate(over="ignore", invalid="ignore"):
+        between = parents + share * (others - parents)
+    jumps = ~np.isfinite(between) | [bool(feature.categories) for feature in model.features]
+    return np.where(moves, np.where(jumps, others, between), parents)
 
 
 def margins(model: Model, leaves: list[NDArray[np.int32]]) -> NDArray[np.float64]:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 @click.option("--cflags", default="", metavar="FLAGS", help='Its flags, such as "-Os -ffast-math".')
 @port_option
 @click.option("--seed", type=int, default=0, metavar="N", help="Another seed gives other test rows.  [default: 0]")
+@click.option("--max-rows", type=click.IntRange(1), metavar="N", help="Sample the test rows, for a slow target.")
 @click.option("--junit", type=click.Path(path_type=Path), metavar="FILE", help="Also write the result as JUnit XML.")
 @json_option
 def verify(model: "ConvertedModel", data: Path | None, junit: Path | None, as_json: bool, **options: Any) -> None:
