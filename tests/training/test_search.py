@@ -46,7 +46,7 @@ def test_trees_that_stopped_growing_are_not_fitted_again():
             return super().fit(rows, labels)
 
     search = search_depth(Counted(), np.arange(40.0)[:, None], np.arange(40) < 20)
-    assert depths == [1] * 5 + [2] * 5
+    assert sorted(depths) == [1] * 5 + [2] * 5
     assert (search.best.value, len(search.trials)) == (1, len(DEPTHS))
 
 
@@ -57,3 +57,20 @@ def test_the_pruning_table_gives_the_leaves_that_scikit_learn_leaves(tree):
     assert list(leaves) == [each.get_n_leaves() for each in pruned]
     assert list(leaves) == sorted(set(leaves))
     assert len(leaves) > 5
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])
+def test_a_large_table_takes_one_fit_for_each_fold(monkeypatch, kind):
+    # With one feature there is no choice among features, so cutting and fitting must agree.
+    random = np.random.default_rng(0)
+    rows = np.where(random.random((400, 1)) < 0.1, np.nan, random.random((400, 1)))
+    target = np.sin(np.nan_to_num(rows[:, 0]) * 20) + random.normal(size=400)
+    target = np.where(target > 0, "up", "down") if kind is DecisionTreeClassifier else target
+    fitted = search_depth(kind(random_state=0), rows, target)
+
+    fits, fit = [], kind.fit
+    monkeypatch.setattr(kind, "fit", lambda *arguments: fits.append(1) or fit(*arguments))
+    monkeypatch.setattr("treeflash.training.search.CUT_FROM_ROWS", 400)
+    cut = search_depth(kind(random_state=0), rows, target)
+    assert len(fits) == 5
+    assert [trial.score for trial in cut.trials] == approx([trial.score for trial in fitted.trials])

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain, islice, zip_longest
 from os import PathLike
 from pathlib import Path
@@ -14,10 +13,9 @@ from treeflash.progress import Progress, silent
 from treeflash.tables.columns import place
 from treeflash.tables.files import SAMPLE_ROWS, Row, read_rows
 from treeflash.tables.layout import find_header, without_remarks
-from treeflash.tables.values import Column, read_column
+from treeflash.tables.values import JOINT, Column, read_column
 
 _BATCH_CELLS = 20_000
-_JOINT = "\0"
 
 
 def read_table(path: str | PathLike[str], progress: Progress = silent) -> pd.DataFrame:
@@ -42,7 +40,7 @@ def read_table(path: str | PathLike[str], progress: Progress = silent) -> pd.Dat
     columns: dict[int, Column] = {}
     for at, batches in enumerate(packed):
         progress(f"Reading {path.name}", at, len(packed))
-        columns[at] = read_column(partial(_unpack, batches))
+        columns[at] = read_column(batches)
     names += [""] * (len(packed) - len(names))
     return _frame(path, _named(names, columns, bool(header)), numbers, separator, bool(header))
 
@@ -74,7 +72,7 @@ def _transpose(rows: Iterator[Row]) -> tuple[list[int], list[list[str]]]:
     while batch := list(islice(rows, 1 + _BATCH_CELLS // max(len(packed), 10))):
         columns = list(zip_longest(*(cells for _, cells in batch), fillvalue=""))
         while len(packed) < len(columns):
-            packed.append([_JOINT * (len(numbers) - 1)] if numbers else [])
+            packed.append([JOINT * (len(numbers) - 1)] if numbers else [])
         for batches, cells in zip_longest(packed, columns, fillvalue=()):
             batches.append(_pack(cells or ("",) * len(batch)))  # type: ignore[union-attr]
         numbers += (number for number, _ in batch)
@@ -82,14 +80,10 @@ def _transpose(rows: Iterator[Row]) -> tuple[list[int], list[list[str]]]:
 
 
 def _pack(cells: tuple[str, ...]) -> str:
-    joined = _JOINT.join(cells)
-    if joined.count(_JOINT) < len(cells):
+    joined = JOINT.join(cells)
+    if joined.count(JOINT) < len(cells):
         return joined
-    return _JOINT.join(cell.replace(_JOINT, "\ufffd") for cell in cells)
-
-
-def _unpack(batches: list[str]) -> list[str]:
-    return _JOINT.join(batches).split(_JOINT)
+    return JOINT.join(cell.replace(JOINT, "\ufffd") for cell in cells)
 
 
 def _named(names: list[str], columns: dict[int, Column], has_header: bool) -> list[tuple[str, int, Column]]:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,10 @@ from numpy.typing import NDArray
 
 from treeflash.tables.cells import MISSING, TRUTHS, Number, clean, is_gap, read_number
 
-# Numbers as programs write them. 1.234 is not among them: it might be a thousand and more.
-_PLAIN = {
-    mark: re.compile(rf"-?(?![1-9]\d{{0,2}}[{mark}]\d{{3}}$)\d+[{mark}]\d+(?:[eE][+-]?\d+)?", re.A) for mark in ".,"
-}
+JOINT = "\0"
+
+# Shows that a mark is the decimal one. 1.234 does not: it might be a thousand and more.
+_PROOF = {mark: re.compile(rf"[{mark}](?:\d\d?|\d{{4,}})(?!\d)|(?:\b0|\d{{4}})[{mark}]\d") for mark in ".,"}
 _FEW_WORDS = 20
 
 
@@ -30,7 +32,7 @@ class Fault:
 class Column:
     """Each distinct cell is read once. `codes` says which of them stands in each row."""
 
-    codes: NDArray[np.intp]
+    codes: NDArray[np.intp] | slice  # a slice where `numbers` has each row's own
     numbers: NDArray[np.float64]  # NaN for words, for gaps, and for the undecided
     texts: Callable[[], list[str]]
     marks: set[str] = field(default_factory=set)  # the decimal marks that some cell proves
@@ -69,7 +71,7 @@ class Column:
 
     def _stray_word(self) -> Fault | None:
         """None if the words are too many to be slips, as among ticket numbers or the ranks of cards."""
-        counts = np.bincount(self.codes)
+        counts = np.bincount(np.asarray(self.codes))
         numeric = ~np.isnan(self.numbers)
         numeric[list(self.undecided)] = True
         n_numbers, n_words = counts[numeric].sum(), counts[list(self.words)].sum()
@@ -95,23 +97,34 @@ class Column:
         return Fault(int(np.argmax(self.codes == at)), f"{self.texts()[at]!r} {message}")
 
 
-def read_column(cells: Callable[[], list[str]]) -> Column:
-    """`cells` is called again if their text is needed, so that a large table's is never all held at once."""
+def read_column(batches: list[str]) -> Column:
+    """From cells joined by JOINT. A large table's text is never all held as separate strings."""
 
     def distinct() -> tuple[NDArray[np.intp], NDArray[np.object_]]:
-        return pd.factorize(np.array(cells(), object))
+        return pd.factorize(np.array(JOINT.join(batches).split(JOINT), object))
 
-    codes, texts = distinct()
-    column = Column(codes, np.full(len(texts), np.nan), lambda: [clean(text) for text in distinct()[1]])
-    mark = "."
-    for at, text in enumerate(texts):
-        if _PLAIN[mark].fullmatch(text):
-            column.numbers[at] = float(text.replace(",", "."))
-            column.marks.add(mark)
-        else:
-            _read_cell(column, at, clean(text))
-            mark = "," if "," in column.marks else "."
+    def texts() -> list[str]:
+        return [clean(text) for text in distinct()[1]]
+
+    with suppress(ValueError):
+        numbers, marks = _plain_numbers(batches)
+        return Column(slice(None), numbers, texts, marks)
+    codes, cells = distinct()
+    column = Column(codes, np.full(len(cells), np.nan), texts)
+    for at, cell in enumerate(cells):
+        _read_cell(column, at, clean(cell))
     return column
+
+
+def _plain_numbers(batches: list[str]) -> tuple[NDArray[np.float64], set[str]]:
+    """The quick way, for numbers as programs write them. Any other column raises ValueError."""
+    marks = {mark for mark in ".," if any(mark in batch for batch in batches)}
+    if len(marks) > 1 or any("_" in batch or not batch.isascii() for batch in batches):
+        raise ValueError
+    if not all(any(_PROOF[mark].search(batch) for batch in batches) for mark in marks):
+        raise ValueError
+    cells = chain.from_iterable(batch.replace(",", ".").split(JOINT) for batch in batches)
+    return np.fromiter((np.nan if cell in MISSING else float(cell) for cell in cells), np.float64), marks
 
 
 def _read_cell(column: Column, at: int, text: str) -> None:

@@ -1,7 +1,9 @@
 """Choosing a setting, such as the depth, by cross-validation."""
 
+import itertools
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,16 +13,19 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from treeflash.errors import TreeflashError
 from treeflash.progress import Progress, silent
 
 DEPTHS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25)
 FOLDS = 5
+CUT_FROM_ROWS = 50_000  # under it a fit for each depth is quick, and gives GridSearchCV's scores to the last digit
 
-_THREADS_BYTES = 400_000_000  # for the copies of the rows that folds fitted side by side hold
+_THREADS_BYTES = 160_000_000  # for the copies of the rows that folds fitted side by side hold
 
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
+Examples = tuple[NDArray[Any], NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -67,32 +72,71 @@ def search(
     seed: int,
     progress: Progress = silent,
 ) -> Search:
-    """Scores as GridSearchCV does over shuffled folds, stratified for classes, but never fits one model twice."""
+    """Scores as GridSearchCV does over shuffled folds, stratified for classes, but with fewer fits."""
     readings, answers = np.asarray(rows), np.asarray(target)
     if is_classifier(estimator) and answers.dtype.kind in "OU" and not isinstance(_weights(estimator), dict):
         answers = np.unique(answers, return_inverse=True)[1]  # or every fit would sort the text again
     folds = _folds(estimator, answers, seed)
     metric = _metric(estimator)
-    threads = max(1, min(len(folds), cpu_count(), _THREADS_BYTES // readings.nbytes))
-    scores = np.empty((len(values), len(folds), 2))
-    growing = list(range(len(folds)))
     task = "Choosing the depth" if parameter == "max_depth" else "Choosing how far to prune"
-    for at, value in enumerate(values):
-        progress(task, at * len(folds), scores.size // 2)
-        scores[at] = scores[at - 1]
-        candidate = clone(estimator).set_params(**{parameter: value})
-        jobs = [delayed(_try)(clone(candidate), readings, answers, folds[fold], metric) for fold in growing]
-        results = Parallel(threads, require="sharedmem", return_as="generator")(jobs)
-        for fold, (held_back, learned, depth) in zip(growing.copy(), results, strict=True):
-            scores[at, fold] = held_back, learned
-            progress(task, at * len(folds) + fold + 1, scores.size // 2)
-            if parameter == "max_depth" and depth < value:
-                growing.remove(fold)  # the limit was not reached, so any higher one gives the same trees
+    tried = itertools.count(1)
+
+    def score_fold(learn: NDArray[np.intp], hold: NDArray[np.intp]) -> list[list[float]]:
+        predict = _by_cutting if _may_cut(estimator, parameter, len(answers)) else _by_fitting
+        scores = []
+        for predicted in predict(estimator, parameter, values, (readings[learn], answers[learn]), readings):
+            scores.append([_score(metric, answers[part], predicted[part]) for part in (hold, learn)])
+            with telling:
+                progress(task, next(tried), len(values) * len(folds))
+        return scores
+
+    telling = threading.Lock()
+    progress(task, 0, len(values) * len(folds))
+    threads = max(1, min(len(folds), cpu_count(), _THREADS_BYTES // readings.nbytes))
+    scores = np.array(Parallel(threads, require="sharedmem")(delayed(score_fold)(*fold) for fold in folds))
     trials = (
         Trial(value, float(held_back.mean()), float(held_back.std()), float(learned.mean()))
-        for value, (held_back, learned) in zip(values, scores.transpose(0, 2, 1), strict=True)
+        for value, (held_back, learned) in zip(values, scores.transpose(1, 2, 0), strict=True)
     )
     return Search(parameter, metric, len(folds), tuple(trials))
+
+
+def _by_fitting(
+    estimator: Any, parameter: str, values: Sequence[float], learn: Examples, readings: NDArray[Any]
+) -> Iterator[NDArray[Any]]:
+    """The predictions for each value, which for depths must rise."""
+    is_final = False
+    for value in values:
+        if not is_final:
+            fitted = clone(estimator).set_params(**{parameter: value}).fit(*learn)
+            predicted = fitted.predict(readings)
+            # Where no tree reached the limit, any higher one gives the same trees.
+            is_final = parameter == "max_depth" and all(
+                hasattr(tree, "tree_") and tree.get_depth() < value for tree in getattr(fitted, "estimators_", [fitted])
+            )
+        yield predicted
+
+
+def _may_cut(estimator: Any, parameter: str, n_rows: int) -> bool:
+    is_tree = isinstance(estimator, DecisionTreeClassifier | DecisionTreeRegressor)
+    is_plain = is_tree and estimator.max_leaf_nodes is None and not estimator.ccp_alpha
+    return is_plain and parameter == "max_depth" and n_rows >= CUT_FROM_ROWS
+
+
+def _by_cutting(
+    estimator: Any, parameter: str, depths: Sequence[float], learn: Examples, readings: NDArray[Any]
+) -> Iterator[NDArray[Any]]:
+    """Grows one tree and cuts it at each depth. Fitting again would only pick otherwise among equally good splits."""
+    fitted = clone(estimator).set_params(**{parameter: max(depths)}).fit(*learn)
+    nodes = fitted.tree_
+    values = nodes.value[:, 0]
+    answers = fitted.classes_[values.argmax(axis=1)] if is_classifier(fitted) else values[:, 0]
+    leaves = fitted.apply(readings)
+    levels = nodes.compute_node_depths() - 1
+    for depth in depths:
+        # Nodes are numbered depth first, so a node's stand-in is the last one before it that survives the cut.
+        stand_ins = np.maximum.accumulate(np.where(levels <= depth, np.arange(nodes.node_count), 0))
+        yield answers[stand_ins[leaves]]
 
 
 def _weights(estimator: Any) -> Any:
@@ -114,17 +158,6 @@ def _folds(estimator: Any, answers: NDArray[Any], seed: int) -> list[Fold]:
     splitter = (StratifiedKFold if stratified else KFold)(min(FOLDS, most), shuffle=True, random_state=seed)
     with warnings.catch_warnings(action="ignore"):  # that a class with under five rows is not in every fold
         return list(splitter.split(answers, answers))
-
-
-def _try(
-    estimator: Any, readings: NDArray[Any], answers: NDArray[Any], fold: Fold, metric: str
-) -> tuple[float, float, float]:
-    """The score on the rows held back, the score on the rows learned, and the depth reached where that is known."""
-    learn, hold = fold
-    predicted = estimator.fit(readings[learn], answers[learn]).predict(readings)
-    trees = getattr(estimator, "estimators_", [estimator])
-    depth = max(tree.get_depth() if hasattr(tree, "get_depth") else np.inf for tree in trees)
-    return _score(metric, answers[hold], predicted[hold]), _score(metric, answers[learn], predicted[learn]), depth
 
 
 def _score(metric: str, true: NDArray[Any], predicted: NDArray[Any]) -> float:

@@ -1,8 +1,6 @@
 """treeflash train"""
 
 import os
-import re
-import shlex
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -10,7 +8,7 @@ from typing import Any
 import click
 
 from treeflash.cli.options import comma_list, json_option
-from treeflash.cli.printing import console, print_json, progress_bar
+from treeflash.cli.printing import command_line, console, print_json, progress_bar
 
 _LARGEST = 2**31 - 1
 
@@ -111,8 +109,8 @@ def train(table: Path, output: Path | None, test: Path | None, as_json: bool, **
         model = convert(trained.estimator, output.stem).ir
         save_model(trained.estimator, output)
 
-    check = _command_line("verify", _argument(output), "--data", _argument(test or table))
-    write = _command_line("generate", _argument(output), "-o", _argument(output.parent / "generated"))
+    check = command_line(["verify", _argument(output), "--data", _argument(test or table)])
+    write = command_line(["generate", _argument(output), "-o", _argument(output.parent / "generated")])
     if as_json:
         print_json({"model": str(output), **account.as_data(trained, model), "next": [check, write]})
     else:
@@ -134,9 +132,3 @@ def _settings(cautious: tuple[str, float] | None, **options: Any) -> Any:
 
 def _argument(path: Path) -> str:
     return f".{os.sep}{path}" if str(path).startswith("-") else str(path)
-
-
-def _command_line(*words: str) -> str:
-    if os.name != "nt":
-        return shlex.join(["treeflash", *words])
-    return " ".join(word if re.fullmatch(r"[\w.:\\/-]+", word) else f'"{word}"' for word in ["treeflash", *words])

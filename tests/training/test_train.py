@@ -1,0 +1,212 @@
+import os
+import pickletools
+import shlex
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.models import ROOT
+
+IRIS = ROOT / "examples" / "data" / "iris.csv"
+QUICK = ("--max-depth", "3")
+
+
+def write(text, name="t.csv"):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
+
+
+def voyage(n=200):
+    """A made-up passenger list, with ids, free text, categories and empty cells."""
+    random = np.random.default_rng(1)
+    sex = random.choice(["女", "男"], n)
+    table = pd.DataFrame(
+        {
+            "PassengerId": np.arange(n) + 1,
+            "Name": [f"Passenger {at}, of cabin {at % 7}" for at in range(n)],
+            "Sex": sex,
+            "Age": np.where(random.random(n) < 0.2, np.nan, random.integers(1, 80, n)),
+            "Fare": random.gamma(2, 10, n).round(2),
+            "Alone": random.random(n) < 0.5,
+            "Port": random.choice(np.array(["S", "C", "Q", None]), n),
+            "Town": [f"town {at % 40}" for at in random.permutation(n)],
+            "Survived": ((sex == "女") ^ (random.random(n) < 0.1)).astype(int),
+        }
+    )
+    table.to_csv("voyage.csv", index=False)
+    return "voyage.csv"
+
+
+def test_a_table_with_text_and_gaps(shell):
+    found, model = shell.train(voyage(), "survived", "--max-leaves", "2")
+    assert list(found["left_out"]) == ["PassengerId", "Name"]
+    assert found["leaves"] == 2
+    assert found["rules"].startswith("if Sex is")
+    raw = pd.read_csv("voyage.csv")
+    assert np.array_equal(model.predict(raw), raw["Sex"] == "女")
+    assert "Left out Name: " in shell.run("train", "voyage.csv", "--target", "Survived", *QUICK).stdout
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "Survived --max-depth none",
+        "Survived --max-depth 6 --cautious 1=1/3",
+        "Survived --prune --balanced",
+        "Survived --model forest --trees 3",
+        "Survived --model forest --trees 3 --max-depth 4 --cautious 0=30%",
+        "Survived --model boosting --trees 3",
+        "Port --model boosting --trees 3 --max-depth 3 --balanced",
+        "Alone --max-depth 4 --categories Survived",
+        "Fare",
+        "Fare --prune",
+        "Age --model forest --trees 3 --max-depth 4",
+        "Fare --model boosting --trees 3 --max-depth 2",
+    ],
+)
+def test_each_kind_of_model_goes_on_to_verified_c(shell, options):
+    shell.run("train", voyage(), "--target", *options.split())
+    shell.prove("voyage.joblib", "voyage.csv")
+
+
+def test_the_file_holds_nothing_of_ours(shell):
+    shell.train(voyage(), "Survived", *QUICK, "--cautious", "1=0.2")
+    content = Path("voyage.joblib").read_bytes()
+    assert content.count(b"treeflash") == 1
+    assert [code.name for (code, _, _), _ in zip(pickletools.genops(content), range(3), strict=False)][2] == "POP"
+
+
+@pytest.mark.parametrize("rare", ["a", "z"])
+@pytest.mark.parametrize(("share", "part", "whole"), [("0.2", 1, 5), ("20%", 7, 35), ("1/3", 5, 15), ("0,7", 7, 10)])
+def test_the_cautious_share_holds_at_the_boundary(shell, rare, share, part, whole):
+    groups = [(part, whole), (part * 20 - 1, whole * 20), (part * 20 + 1, whole * 20)]
+    lines = [f"{x},{rare if at < some else 'm'}" for x, (some, size) in enumerate(groups) for at in range(size)]
+    options = ["--test-size", "0", *QUICK, "--cautious", f"{rare}={share}"]
+    _, model = shell.train(write("\n".join(["x,y", *lines])), "y", *options)
+    assert model.predict(pd.DataFrame({"x": [0, 1, 2]})).tolist() == [rare, "m", rare]
+    shell.prove("t.joblib", "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("answers", "options", "task", "classes"),
+    [
+        ([10, 20, 30], [], "classification", [10, 20, 30]),
+        (["1.0", "2.0", ""], [], "classification", [1, 2]),
+        (["TRUE", "FALSE", ""], [], "classification", [False, True]),
+        (["Seco", "seco", "seco", "hielo"], [], "classification", ["hielo", "seco"]),
+        ([0.5, 1.5], [], "regression", []),
+        (range(100, 160), [], "regression", []),
+        ([10, 20, 30], ["--task", "regression"], "regression", []),
+        ([0.5, 1.5], ["--task", "classification"], "classification", ["0.5", "1.5"]),
+        ([1, 2, "noise"], ["--task", "classification"], "classification", ["1", "2", "noise"]),
+    ],
+)
+def test_the_task(shell, answers, options, task, classes):
+    lines = [f"{at * 0.5},{answers[at % len(answers)]}" for at in range(60)]
+    found, _ = shell.train(write("\n".join(["x,y", *lines])), "y", *QUICK, *options)
+    assert (found["task"], found["classes"]) == (task, classes)
+    assert [type(label) for label in found["classes"]] == [type(label) for label in classes]
+
+
+def test_regression_prints_errors_and_r2(shell):
+    text = shell.run("train", IRIS, "--target", "petal width").stdout
+    assert text.startswith("Regression")
+    assert "Mean absolute error" in text
+    assert "\n  R² " in text
+
+
+def test_pruning_prints_its_table(shell):
+    lines = shell.run("train", IRIS, "--target", "species", "--prune").stdout.splitlines()
+    assert ["alpha", "leaves", "accuracy", "spread"] in [line.split() for line in lines]
+    leaves = next(line for line in lines if line.endswith("chosen")).split()[1]
+    assert any(line.startswith("Rules") and f" {leaves} leaves" in line for line in lines)
+
+
+def test_the_seed_sets_the_split(shell):
+    runs = [shell.train(IRIS, "species", *QUICK, "--seed", seed)[0] for seed in (1, 1, 2)]
+    assert runs[0] == runs[1] != runs[2]
+
+
+def test_a_separate_test_table(shell):
+    write("t,zone,y\n" + "1,north,cold\n1,south,hot\n" * 5)
+    write("Y;Zone;T\nCOLD;North;1\nhot;south;2\nwarm;south;2\n;south;3\ncold;moon;1\n", "exam.csv")
+    found, _ = shell.train("t.csv", "y", "--test", "exam.csv")
+    assert (found["train"]["rows"], found["test"]["rows"], found["rows_without_target"]) == (10, 4, 1)
+    assert found["test"]["labels"] == ["cold", "hot", "warm"]
+    assert found["test"]["confusion"][1:] == [[0, 1, 0], [0, 1, 0]]
+
+
+def test_a_tiny_table(shell):
+    found, _ = shell.train(write("x,y\n1,a\n2,a\n3,a\n7,b\n8,b\n9,b\n"), "y")
+    assert (found["search"]["folds"], found["test"]["accuracy"]) == (2, 1)
+
+
+GOOD = "x,y\n" + "".join(f"{at}.5,{'ab'[at % 2]}\n" for at in range(20))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("", [], "is empty"),
+        ("x,y\n1,a\n2,a\n", [], "one class"),
+        ("x,y\n1,\n2,\n", [], "column 'y' is empty"),
+        ("y\na\nb\n", [], "no column to learn"),
+        ("x,y\n1,a\n2,a\n3,b\n4,b\n", [], "Cannot test on 1 of 4 rows"),
+        ("x,y\n1,a\n2,b\n", ["--test-size", "0"], "too few to cross-validate"),
+        (GOOD + "3,c\n", [], "row 22, column 'y': class 'c' has only this row"),
+        (GOOD + "3,c\n4,c\n", ["--test-size", "19"], "Class 'c' is too rare"),
+        (GOOD + "broken,a\n", [], "row 22, column 'x': 'broken' is not a number"),
+        (GOOD + "1e39,a\n", [], "row 22, column 'x': 1e+39 is too large"),
+        ("x,y\n1,1\n2,2\n3,2\n4,oops\n", [], "row 5, column 'y': 'oops' is not a number"),
+        (GOOD + "3,c\n4,c\n", ["--cautious", "a=0.2"], "two classes"),
+        (GOOD, ["--cautious", "c=0.2"], "no class 'c'"),
+        (GOOD, ["--cautious", "a=20"], "above 0 and up to 1"),
+        (GOOD, ["--cautious", "a=0.2", "--balanced"], "Use one of the two"),
+        (GOOD, ["--task", "regression"], "needs numbers"),
+        (GOOD, ["--target", "x", "--balanced"], "--balanced is for classes"),
+        (GOOD, ["--features", "x,y"], "is the target"),
+        (GOOD, ["--features", "w"], "no column 'w'"),
+        (GOOD, ["--prune", "--model", "forest"], "one tree"),
+        (GOOD, ["--trees", "5"], "--trees needs"),
+        (GOOD, ["--test-size", "1.5"], "share under 1"),
+        (GOOD, ["--test-size", "0.2", "--test", "t.csv"], "not both"),
+        (GOOD, ["--max-depth", "-1"], "whole number"),
+        (GOOD, ["-o", "model.h"], "model.joblib"),
+    ],
+)
+def test_refusals_name_the_cause_and_write_nothing(shell, text, options, message):
+    assert message in shell.refusal(write(text), "y", *options)
+    assert [path.name for path in Path().iterdir()] == ["t.csv"]
+
+
+@pytest.mark.parametrize("options", [["--features", "x"], ["--ignore", "bad"], ["--categories", "bad"]])
+def test_only_the_columns_in_use_can_fail_it(shell, options):
+    lines = [f"{at}.5,{'3+' if at == 4 else at % 3},{at + 50 if at else 'x7'},{at % 2}" for at in range(20)]
+    write("\n".join(["x,bad,id,y", *lines]))
+    assert "'3+'" in shell.refusal("t.csv", "y")
+    assert "x" in shell.train("t.csv", "y", *QUICK, *options)[0]["features"]
+
+
+def test_it_replaces_its_own_model_and_nothing_else(shell):
+    shell.train(write(GOOD), "y", *QUICK)
+    _, model = shell.train("t.csv", "y", "--max-depth", "1")
+    assert model.max_depth == 1
+
+    joblib.dump(model, "t.joblib")  # now it is the user's own
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    for options in ([], ["-o", "t.csv"], ["-o", "."]):
+        assert "did not write it" in shell.refusal("t.csv", "y", *options)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="splits the line as a POSIX shell does")
+@pytest.mark.parametrize("name", ["año's $data (2).csv", "./-x.csv"])
+def test_the_next_commands_work_when_pasted(shell, name):
+    text = shell.run("train", write(GOOD, name), "--target", "y", *QUICK).stdout
+    commands = [shlex.split(line) for line in text.splitlines() if line.startswith("  treeflash ")]
+    assert [words[1] for words in commands] == ["verify", "generate"]
+    for words in commands:
+        shell.run(*words[1:])
