@@ -1,13 +1,16 @@
-"""Reads fitted estimators into the IR."""
+"""Reads fitted estimators into the IR: `libraries` reads the trees, and `pipelines` folds the steps into them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any
-
-import numpy as np
 
 from treeflash import ir
 from treeflash.errors import TreeflashError
-from treeflash.ir import floats
+from treeflash.importers.cutoffs import with_cutoffs
+from treeflash.importers.kinds import name_of
+from treeflash.importers.pipelines.folding import fold
+from treeflash.importers.subject import Subject, asking
 from treeflash.names import model_identifier
 
 
@@ -17,32 +20,34 @@ def import_model(
     feature_names: Sequence[str] | None = None,
     class_names: Sequence[str] | None = None,
 ) -> ir.Model:
-    kind = type(estimator).__name__
-    members = [estimator] if hasattr(estimator, "tree_") else getattr(estimator, "estimators_", None)
-    if members is None or not ("Tree" in kind or "RandomForest" in kind):
-        raise TreeflashError(f"{kind} is not a fitted tree or forest.")
-    default = getattr(estimator, "feature_names_in_", [f"x{i}" for i in range(estimator.n_features_in_)])
-    features = tuple(ir.Feature(str(text)) for text in feature_names or default)
-    if classifies := hasattr(estimator, "classes_"):
-        outputs: list[ir.Output] = []
-        for classes in estimator.classes_ if estimator.n_outputs_ > 1 else [estimator.classes_]:
-            start, labels = outputs[-1].scores.stop if outputs else 0, tuple(classes.tolist())
-            outputs.append(ir.Output(range(start, start + len(labels)), labels, tuple(class_names or map(str, labels))))
-    else:
-        outputs = [ir.Output(range(i, i + 1)) for i in range(estimator.n_outputs_)]
-    trees = tuple(
-        ir.Tree(
-            tree.children_left.astype(np.int32),
-            tree.children_right.astype(np.int32),
-            tree.feature.astype(np.int32),
-            floats.round_down(tree.threshold + 0.0),
-            tree.missing_go_to_left.astype(bool),
-            np.full(tree.node_count, ir.NO_SET, np.int32),
-            np.hstack([tree.value[:, i, : len(output.scores)] for i, output in enumerate(outputs)]),
-            tree.n_node_samples.astype(np.float64),
-        )
-        for tree in (member.tree_ for member in members)
-    )
-    rule = ir.Sum((0.0,) * outputs[-1].scores.stop, divisor=float(len(trees)))
-    task = ir.Task.CLASSIFY if classifies else ir.Task.REGRESS
-    return ir.Model(model_identifier(name), kind, task, features, tuple(outputs), trees, rule)
+    with asking(estimator):
+        subject = Subject(estimator, feature_names)
+        outputs = with_cutoffs(subject.draft, subject.anatomy.thresholder)
+        features, trees = fold(subject)
+    if class_names is not None:
+        outputs = _renamed(outputs, [class_names] if isinstance(class_names, str) else list(class_names))
+    draft = subject.draft
+    return ir.Model(model_identifier(name), _kind(subject), draft.task, features, outputs, trees, draft.rule)
+
+
+def _kind(subject: Subject) -> str:
+    anatomy = subject.anatomy
+    kind = name_of(anatomy.predictor)
+    if kind == "Booster":
+        kind = f"{type(anatomy.predictor).__module__.partition('.')[0]}.{kind}"
+    if anatomy.thresholder is not None:
+        kind = f"{name_of(anatomy.thresholder)}({kind})"
+    return f"Pipeline({kind})" if anatomy.steps else kind
+
+
+def _renamed(outputs: tuple[ir.Output, ...], names: list[Any]) -> tuple[ir.Output, ...]:
+    """Several outputs take their names one after another, or share them if they have the same classes."""
+    counts = [len(output.labels) for output in outputs]
+    if not any(counts):
+        raise TreeflashError("A regressor has no classes. Leave out the class names.")
+    if len(names) == counts[0] and len({output.labels for output in outputs}) == 1:
+        names = names * len(outputs)
+    if len(names) != sum(counts):
+        raise TreeflashError(f"The model has {sum(counts)} classes, but {len(names)} class names were given.")
+    texts = map(str, names)
+    return tuple(replace(output, class_names=tuple(islice(texts, len(output.labels)))) for output in outputs)

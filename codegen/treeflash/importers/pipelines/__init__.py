@@ -1,0 +1,1 @@
+"""Folds a pipeline's steps into the trees, so that they read raw readings."""

@@ -1,0 +1,67 @@
+"""How the estimator came to its answer for one row, in words."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from treeflash import ir
+from treeflash.importers.kinds import name_of
+from treeflash.importers.pipelines.handover import numbered
+from treeflash.importers.pipelines.lineage import Shape
+from treeflash.importers.subject import Rows, Subject, asking, one_line
+from treeflash.ir.floats import LARGEST, decimal
+
+_MOST_TREES_SHOWN = 30
+
+
+def decision_path(estimator: Any, model: ir.Model, row: Rows) -> list[str]:
+    """Each split that a single tree took, or the leaf that each tree of an ensemble reached."""
+    rows = np.clip(np.asarray([row], np.float32), -LARGEST, LARGEST)
+    with asking(estimator):
+        subject = Subject(estimator, [feature.name for feature in model.features])
+        try:
+            subject.estimator.predict(subject.table(rows))
+        except (ValueError, TypeError) as error:
+            return [f"it raises {one_line(error)}"]
+        table = subject.reaching_predictor(rows)
+        return _splits(subject, table) if hasattr(subject.predictor, "tree_") else [_leaves(subject, table)]
+
+
+def _splits(subject: Subject, table: Any) -> list[str]:
+    tree = subject.predictor.tree_
+    values = numbered(table.toarray() if sparse.issparse(table) else table, subject.draft.intake, np.nan)[0]
+    *splits, leaf = nodes = subject.predictor.decision_path(table).indices.tolist()
+    lines = []
+    for node, child in zip(splits, nodes[1:], strict=True):
+        column, value = subject.columns[tree.feature[node]], values[tree.feature[node]]
+        name = column.source.name if column.shape is Shape.PLAIN else f"{column.source.name} (transformed)"
+        went_left = child == tree.children_left[node]
+        if np.isnan(value):
+            lines.append(f"node {node}: {name} is missing, which goes {'left' if went_left else 'right'}")
+        else:
+            lines.append(
+                f"node {node}: {name} = {decimal(value)} {'<=' if went_left else '>'} {tree.threshold[node]:.10g}"
+            )
+    return [*lines, f"leaf {leaf}"]
+
+
+def _leaves(subject: Subject, table: Any) -> str:
+    predictor, original = subject.predictor, subject.anatomy.predictor
+    if hasattr(predictor, "apply"):
+        leaves = predictor.apply(table)
+    elif hasattr(predictor, "estimators_features_"):
+        table = table if sparse.issparse(table) else np.asarray(table)
+        # An isolation forest's trees take the columns in their own order only if they do not take them all.
+        reorders = name_of(predictor) != "IsolationForest" or len(predictor.estimators_features_[0]) < table.shape[1]
+        pairs = zip(predictor.estimators_, predictor.estimators_features_, strict=True)
+        leaves = [tree.apply(table[:, columns] if reorders else table) for tree, columns in pairs]
+    elif hasattr(predictor, "estimators_"):
+        leaves = [tree.apply(table) for tree in predictor.estimators_]
+    elif hasattr(original, "booster_") or hasattr(original, "model_to_string"):
+        leaves = original.predict(table, pred_leaf=True)
+    else:
+        return f"{name_of(original)} does not say which leaves it reached"
+    numbers = np.ravel(leaves).astype(int).tolist()
+    more = ", ..." if len(numbers) > _MOST_TREES_SHOWN else ""
+    return f"the leaf in each tree: {', '.join(map(str, numbers[:_MOST_TREES_SHOWN]))}{more}"
