@@ -4,9 +4,10 @@ from functools import cache
 from pathlib import Path
 
 import pandas as pd
-from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
+
+from treeflash import demo
 
 ROOT = Path(__file__).parents[1]
 TRIAGE_CSV = ROOT / "examples" / "data" / "triage.csv"
@@ -21,21 +22,10 @@ def triage():
 
 
 @cache
-def wisconsin():
-    """X_train, X_test, y_train, y_test."""
-    data = load_breast_cancer(as_frame=True)
-    table = data.data[["mean radius", "mean texture", "mean concave points"]]
-    labels = data.target.map(dict(enumerate(data.target_names.tolist())))
-    return train_test_split(table, labels, test_size=171, stratify=data.target, random_state=42)
-
-
-@cache
 def triage_tree(max_depth=10):
     rows, _, labels, _ = triage()
     return DecisionTreeClassifier(max_depth=max_depth, random_state=0).fit(rows, labels)
 
 
-@cache
-def wisconsin_tree():
-    rows, _, labels, _ = wisconsin()
-    return DecisionTreeClassifier(max_depth=4, random_state=0).fit(rows, labels)
+wisconsin = cache(demo.wisconsin)
+wisconsin_tree = cache(demo.wisconsin_tree)

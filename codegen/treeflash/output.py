@@ -39,6 +39,18 @@ def write_files(
     return list(contents)
 
 
+def outdated_files(folder: Path, files: Mapping[str, str]) -> list[Path]:
+    """Those of `files` that are not in `folder` as given. Line endings do not count: Git changes them on Windows."""
+    try:
+        return [
+            path
+            for name, text in files.items()
+            if not (path := folder / name).is_file() or path.read_bytes().replace(b"\r\n", b"\n") != text.encode()
+        ]
+    except OSError as error:
+        raise TreeflashError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
 def _holds(path: Path, data: bytes) -> bool:
     return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
 

@@ -1,7 +1,10 @@
 """How commands talk to people and to programs."""
 
 import json
-from collections.abc import Iterator
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +25,14 @@ def console(stderr: bool = False) -> "Console":
 
 def print_json(report: dict[str, Any]) -> None:
     click.echo(json.dumps(report, indent=2, allow_nan=False))
+
+
+def command_line(words: Iterable[object]) -> str:
+    """A treeflash command, quoted so that it works when pasted into this system's shell."""
+    texts = ["treeflash", *map(str, words)]
+    if os.name != "nt":
+        return shlex.join(texts)
+    return " ".join(text if re.fullmatch(r"[\w.:\\/-]+", text) else f'"{text}"' for text in texts)
 
 
 @contextmanager

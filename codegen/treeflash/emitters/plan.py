@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from treeflash.emitters.inputs import Inputs
+from treeflash.emitters.naming import category_constants
 from treeflash.emitters.packing import Format, Packed, pack
 from treeflash.emitters.scoring import Fixed, Lookup, Ratios, Votes, plan_scoring
 from treeflash.ir import Cutoff, Model, Sum, Task
 from treeflash.ir.floats import decimal, round_down
-from treeflash.names import constant_names, distinct
 from treeflash.passes import drop_unreachable
 
 
@@ -21,8 +21,6 @@ class Plan:
         self.model = replace(model, trees=tuple(drop_unreachable(tree, model.features) for tree in model.trees))
         self.inputs = Inputs(self.model)
         self.scoring = plan_scoring(self.model)
-        self.feature_constants = constant_names(feature.name for feature in model.features)
-        self.class_constants = [constant_names(output.class_names) for output in model.outputs]
 
     @property
     def summary(self) -> str:
@@ -34,14 +32,11 @@ class Plan:
     @cached_property
     def categories(self) -> list[tuple[str, float, str]]:
         """Each category's constant, code and wording."""
-        rows = [
-            (f"{prefix}_{name}", category.code, f"{feature.name}: {category.name}")
-            for prefix, feature in zip(self.feature_constants, self.model.features, strict=True)
-            for name, category in zip(
-                constant_names(category.name for category in feature.categories), feature.categories, strict=True
-            )
+        return [
+            (constant, category.code, f"{feature.name}: {category.name}")
+            for feature, constants in zip(self.model.features, category_constants(self.model), strict=True)
+            for category, constant in zip(feature.categories, constants, strict=True)
         ]
-        return [(name, *row[1:]) for name, row in zip(distinct(row[0] for row in rows), rows, strict=True)]
 
     @cached_property
     def _packing(self) -> tuple[Format, list[Packed]]:

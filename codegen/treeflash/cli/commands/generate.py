@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from treeflash.cli.options import lang_option, layout_option, model_argument
+from treeflash.output import outdated_files, write_files
 
 if TYPE_CHECKING:
     from treeflash import ConvertedModel
@@ -11,10 +12,43 @@ if TYPE_CHECKING:
 
 @click.command()
 @model_argument
-@click.option("-o", "--output", type=click.Path(path_type=Path), default=".", metavar="DIR", help="Where to write.")
+@click.option("-o", "--output", type=click.Path(path_type=Path), required=True, metavar="DIR", help="Where to write.")
 @lang_option
 @layout_option
-def generate(model: "ConvertedModel", output: Path, lang: str, layout: str) -> None:
+@click.option("--package", is_flag=True, help="Make DIR a library for Arduino, PlatformIO, ESP-IDF and CMake.")
+@click.option("--with-test", is_flag=True, help="Add a C test that holds the estimator's answers.")
+@click.option(
+    "--test-rows", type=click.IntRange(1), default=5000, show_default=True, metavar="N", help="The most it holds."
+)
+@click.option("--check", is_flag=True, help="Write nothing; exit with 1 if the code in DIR is stale or was edited.")
+def generate(
+    model: "ConvertedModel",
+    output: Path,
+    lang: str,
+    layout: str,
+    package: bool,
+    with_test: bool,
+    test_rows: int,
+    check: bool,
+) -> None:
     """Write MODEL as C or MicroPython."""
-    for path in model.write(output, lang, layout):
+    from treeflash.bundling import bundle
+
+    generated = bundle(model, lang, layout, package=package, test_rows=test_rows if with_test else None)
+    if check:
+        _check(output, generated.files)
+        return
+    for path in write_files(output, generated.files):
         click.echo(f"Wrote {path}")
+    if generated.reason:
+        click.echo(f"Layout: {generated.layout}, since {generated.reason}.")
+
+
+def _check(folder: Path, files: dict[str, str]) -> None:
+    outdated = outdated_files(folder, files)
+    for path in outdated:
+        click.echo(f"{path} {'is stale or was edited' if path.exists() else 'is missing'}.")
+    if outdated:
+        click.echo("Run this command again without --check, and commit what it writes.")
+        click.get_current_context().exit(1)
+    click.echo(f"The code in {folder} is up to date.")

@@ -78,7 +78,7 @@ class Branches:
         return [(f"return {self._source.classes[0][leaf]};", self._class_comment(leaf))]
 
     def _votes(self, tree: Tree, node: int) -> list[tuple[str, str]]:
-        constants, votes = self._plan.class_constants[0], tree.value[node].tolist()
+        constants, votes = self._source.class_endings, tree.value[node].tolist()
         return [
             (f"votes[FOR_{constants[position]}] += {int(count)};", self._class_comment(position))
             for position, count in enumerate(votes)
@@ -103,4 +103,4 @@ class Branches:
     def _class_comment(self, position: int) -> str:
         """The class's name, unless its constant says as much."""
         name = self._plan.model.outputs[0].class_names[position]
-        return "" if name.upper() == self._plan.class_constants[0][position] else name
+        return "" if name.upper() == self._source.class_endings[position] else name

@@ -9,13 +9,14 @@ from treeflash.emitters.c.arrays import Array, byte_array, float_array, integer_
 from treeflash.emitters.c.branches import Branches
 from treeflash.emitters.inputs import Categorical
 from treeflash.emitters.literals import c_float
+from treeflash.emitters.naming import class_constants, feature_constants
 from treeflash.emitters.packing import Packed
 from treeflash.emitters.plan import Plan, float64_key
 from treeflash.emitters.scoring import Fixed, Floats, Lookup, Median, Ratios, Votes, is_forest
 from treeflash.errors import TreeflashError
 from treeflash.ir import Link, Sum, Task
 from treeflash.ir.floats import to_key
-from treeflash.names import distinct
+from treeflash.names import constant_names
 
 _INT32_MAX = 2**31 - 1
 _LINKS = {
@@ -36,8 +37,9 @@ class Source:
         _check_labels(plan)
         self.multi = len(model.outputs) > 1
         self.has_classes = model.task is not Task.REGRESS
-        self.features = [f"{model.name.upper()}_FEATURE_{ending}" for ending in plan.feature_constants]
-        self.classes = self._class_constants()
+        self.features = [f"{model.name.upper()}_{constant}" for constant in feature_constants(model)]
+        self.classes = [[f"{model.name.upper()}_{constant}" for constant in each] for each in class_constants(model)]
+        self.class_endings = constant_names(model.outputs[0].class_names)
         self.counts_votes = layout == "branches" and len(model.trees) > 1 and is_forest(model)
         self.rewrites_readings = bool(inputs.has_sets or inputs.missing_spans)
         # Turning each reading into a key first pays once the trees ask about each a few times.
@@ -47,13 +49,6 @@ class Source:
         self.reading_type = "int32_t" if self.keyed else "float"
         self.row = "readings" if self.keyed else "x"
         self.branches = Branches(self)
-
-    def _class_constants(self) -> list[list[str]]:
-        prefix = self.plan.model.name.upper()
-        return [
-            distinct(f"{prefix}_{f'OUTPUT_{at}_' if self.multi else ''}CLASS_{ending}" for ending in endings)
-            for at, endings in enumerate(self.plan.class_constants)
-        ]
 
     def slot(self, categorical: Categorical) -> str:
         return self.features[categorical.column] if categorical.slot == categorical.column else str(categorical.slot)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from treeflash.emitters.inputs import Categorical
 from treeflash.emitters.micropython.values import label
+from treeflash.emitters.naming import feature_constants
 from treeflash.emitters.outline import Function, Limits, outline
 from treeflash.emitters.packing import Packed, distinct_thresholds
 from treeflash.emitters.plan import Plan
@@ -33,7 +34,7 @@ class Module:
         self.plan, self.layout = plan, layout
         self.multi = len(plan.model.outputs) > 1
         self.has_classes = plan.model.task is not Task.REGRESS
-        self.features = [f"FEATURE_{ending}" for ending in plan.feature_constants]
+        self.features = feature_constants(plan.model)
 
     @property
     def nested(self) -> list[Tree]:

@@ -1,0 +1,35 @@
+# Each target does its own set-up, in .venv.
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
+PYTHON ?= python3
+BIN := .venv/bin
+endif
+
+.PHONY: demo test lint bench examples
+
+demo: .venv/has-base
+	$(BIN)/treeflash demo
+
+test: .venv/has-test
+	$(BIN)/python -m pytest -n auto --dist worksteal
+
+lint: .venv/has-lint
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks.peers $(if $(OCCUPANCY),--occupancy "$(OCCUPANCY)")
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/has-base: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet -e .
+	echo > $@
+
+.venv/has-%: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet -e ".[$*]"
+	echo > $@

@@ -1,0 +1,65 @@
+import ast
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+
+import treeflash
+from tests.checks import LAYOUTS, python_module
+from tests.models import triage, triage_tree, wisconsin_tree
+from tests.toolchains import need_micropython
+from treeflash.emitters import Room
+
+
+def forest():
+    rows, _, labels, _ = triage()
+    return RandomForestClassifier(5, max_depth=5, random_state=0).fit(rows, labels)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("fit", [triage_tree, forest])
+def test_cpython_gives_the_answers_from_float64_rows(fit, layout):
+    estimator, rows = fit(), triage()[1][:300]
+    module = python_module(treeflash.convert(estimator), layout)
+    assert [module["predict"](row) for row in rows.to_numpy().tolist()] == estimator.predict(rows).tolist()
+    shares = [module["predict_proba"](row) for row in rows.to_numpy()]
+    np.testing.assert_allclose(shares, estimator.predict_proba(rows), atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_row_of_the_wrong_length_is_an_error(layout):
+    with pytest.raises(ValueError, match="one reading for each"):
+        python_module(treeflash.convert(wisconsin_tree()), layout)["predict"]([1, 2])
+
+
+def test_the_table_is_walked_by_machine_code_where_there_is_viper(tmp_path):
+    treeflash.convert(forest()).write(tmp_path, "micropython", "table")
+    script = "import model\ntry: model._walk.__name__; print(model._walk)\nexcept AttributeError: print('native')"
+    shown = subprocess.run([need_micropython(), "-c", script], cwd=tmp_path, capture_output=True, text=True).stdout
+    assert shown.strip() in ("native", "<function>")
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_mpy_cross_takes_it_for_any_chip(tmp_path, layout):
+    (path,) = treeflash.convert(triage_tree(None)).write(tmp_path, "micropython", layout)
+    subprocess.run([sys.executable, "-m", "mpy_cross", path], check=True)
+    assert path.with_suffix(".mpy").stat().st_size > 1000
+
+
+@pytest.mark.parametrize("chip", ["xtensawin", "rv32imc", "armv6m"])
+def test_the_viper_code_compiles_for_real_chips(tmp_path, chip):
+    source = treeflash.convert(forest()).generate("micropython", "table").files["model.py"]
+    calls = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]
+    functions = [call.args[0].value for call in calls if getattr(call.func, "id", "") == "_compile"]
+    assert len(functions) == 2
+    (tmp_path / "fast.py").write_text("".join(f"@micropython.viper{function}" for function in functions))
+    subprocess.run([sys.executable, "-m", "mpy_cross", f"-march={chip}", tmp_path / "fast.py"], check=True)
+
+
+def test_auto_takes_the_table_before_the_heap_runs_out():
+    assert treeflash.convert(triage_tree()).generate("micropython").layout == "branches"
+    full = treeflash.convert(triage_tree(None))
+    assert full.generate("micropython").layout == "table"
+    assert full.generate("micropython", room=Room(heap=2_000_000)).layout == "branches"
