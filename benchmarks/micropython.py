@@ -1,0 +1,166 @@
+"""Time and heap under a MicroPython on this computer."""
+
+import json
+import subprocess
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.cases import COUNTED_ROWS, Case
+from benchmarks.targets import Verdict
+from treeflash.harness.targets.micropython import find_micropython
+from treeflash.measuring import LAYOUTS
+from treeflash.measuring.workload import spread
+
+_LARGEST_HEAP = 16_000  # in KiB, as are the searches
+_SECONDS = 600
+
+_RUN = """
+import gc, json, struct, sys, time
+from array import array
+
+gc.collect()
+before = gc.mem_alloc()
+import model
+gc.collect()
+retained = gc.mem_alloc() - before
+{setup}
+
+def rows(path):
+    with open(path, "rb") as file:
+        while data := file.read(4 * {n_features}):
+            yield struct.unpack("<{n_features}f", data)
+
+def microseconds(rows, predict):
+    times = []
+    while len(times) < 5 or sum(times) < 300000:
+        gc.collect()
+        started = time.ticks_us()
+        for row in rows:
+            predict(row)
+        times.append(time.ticks_diff(time.ticks_us(), started))
+    return min(times) / len(rows)
+
+print(json.dumps([
+    retained,
+    microseconds([list(row) for row in rows("timed")], predict),
+    microseconds([array("f", row) for row in rows("timed")], predict),
+    [predict(list(row)) for row in rows("checked")],
+]))
+"""
+
+
+@dataclass(frozen=True)
+class _Module:
+    source: str
+    setup: str = "predict = model.predict"
+    returns_labels: bool = False
+
+
+@dataclass(frozen=True)
+class Timing:
+    with_list: float  # microseconds for a prediction
+    with_array: float
+    peak: int  # bytes of heap that the import needs
+    retained: int  # and keeps
+    wrong: int
+
+    @property
+    def time(self) -> float:
+        return min(self.with_list, self.with_array)
+
+
+Timings = dict[tuple[str, str], Timing]
+"""By model and tool."""
+
+
+def _treeflash(layout: str, case: Case) -> _Module:
+    return _Module(case.model.generate("micropython", layout).files["model.py"], returns_labels=True)
+
+
+def _everywhereml(case: Case) -> _Module | None:
+    """It exports only its own subclass of a forest, so the same forest is fitted again as one."""
+    from everywhereml.sklearn.ensemble import RandomForestClassifier
+
+    if not case.is_forest:
+        return None
+    positions = case.estimator.classes_.searchsorted(case.labels)
+    forest = RandomForestClassifier(**case.estimator.get_params()).fit(case.train, positions)
+    assert all(np.array_equal(a.tree_.threshold, b.tree_.threshold) for a, b in zip(forest, case.trees, strict=True))
+    return _Module(forest.to_micropython(class_name="Model"), "predict = model.Model().predict")
+
+
+def _m2cgen(case: Case) -> _Module:
+    import m2cgen
+
+    predict = "\ndef predict(x):\n    shares = score(x)\n    return shares.index(max(shares))\n"
+    return _Module(m2cgen.export_to_python(case.estimator) + predict)
+
+
+MODULES: dict[str, Callable[[Case], _Module | None]] = {
+    **{layout: partial(_treeflash, layout) for layout in LAYOUTS},
+    "everywhereml": _everywhereml,
+    "m2cgen": _m2cgen,
+}
+
+
+def time_all(cases: Iterable[Case]) -> Timings:
+    modules = ((case, tool, export(case)) for case in cases for tool, export in MODULES.items())
+    return {(case.name, tool): _time(case, module) for case, tool, module in modules if module}
+
+
+def interpreter() -> str:
+    script = "import sys; print('MicroPython %d.%d.%d' % sys.implementation.version[:3], 1 + 1e-9 > 1, sep='|')"
+    version, double = _micropython(script, Path(), _LARGEST_HEAP).stdout.strip().split("|")
+    return f"{version}, {'double' if double == 'True' else 'single'} precision"
+
+
+def _time(case: Case, module: _Module) -> Timing:
+    rows, positions = (np.concatenate(parts) for parts in zip(*case.checks.values(), strict=True))
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "model.py").write_text(module.source, "utf-8")
+        spread(case.test, COUNTED_ROWS).tofile(folder / "timed")
+        rows.tofile(folder / "checked")
+        done = _micropython(_RUN.format(setup=module.setup, n_features=rows.shape[1]), folder, _LARGEST_HEAP)
+        if done.returncode:
+            raise RuntimeError(f"{case.name} failed under MicroPython:\n{done.stdout}{done.stderr}")
+        retained, with_list, with_array, answers = json.loads(done.stdout)
+        peak = _smallest_heap("import model", folder) - _smallest_heap("pass", folder)
+    expected = case.estimator.classes_[positions] if module.returns_labels else positions
+    return Timing(with_list, with_array, 1024 * peak, retained, int((expected != answers).sum()))
+
+
+def _smallest_heap(script: str, folder: Path) -> int:
+    fails, works = 0, _LARGEST_HEAP
+    while works - fails > 1:
+        middle = (fails + works) // 2
+        fails, works = (middle, works) if _micropython(script, folder, middle).returncode else (fails, middle)
+    return works
+
+
+def _micropython(script: str, folder: Path, heap: int) -> subprocess.CompletedProcess[str]:
+    command = [find_micropython(), "-X", f"heapsize={heap}K", "-c", script]
+    return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", timeout=_SECONDS)
+
+
+def verdicts(timings: Timings, cases: Iterable[Case]) -> Iterator[Verdict]:
+    """The table layout against the faster peer, on forests."""
+    forests = [case.name for case in cases if case.is_forest]
+    rivals = {
+        name: min((timings[name, tool] for tool in MODULES if tool not in LAYOUTS), key=lambda timing: timing.time)
+        for name in forests
+    }
+    goals = (("time", "time", 3), ("peak", "import heap at its peak", 5), ("retained", "heap kept after import", 5))
+    for figure, words, goal in goals if forests else ():
+        ratios = {name: getattr(rivals[name], figure) / getattr(timings[name, "table"], figure) for name in forests}
+        mean, lowest = geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)
+        measured = f"{mean:.2f} times; least {ratios[lowest]:.2f} ({lowest})"
+        yield Verdict(f"MicroPython forests, `table`: {words}", f"{goal} times less", measured, mean >= goal)
+    wrong = sum(timing.wrong for (_, tool), timing in timings.items() if tool in LAYOUTS)
+    yield Verdict("Wrong answers under MicroPython", "none", f"{wrong:,}", not wrong)

@@ -1,0 +1,20 @@
+"""Build C for a microcontroller and run it in an emulator. Nothing here knows what the C is about."""
+
+from treeflash.chips.build import Build, Driver
+from treeflash.chips.emulators import ProgramFault
+from treeflash.chips.table import CHIPS, Chip, find_chip
+from treeflash.chips.toolchains import DoesNotFit
+from treeflash.chips.tools import BuildError, Tool, ToolCrash
+
+__all__ = [
+    "CHIPS",
+    "Build",
+    "BuildError",
+    "Chip",
+    "DoesNotFit",
+    "Driver",
+    "ProgramFault",
+    "Tool",
+    "ToolCrash",
+    "find_chip",
+]

@@ -1,0 +1,72 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from treeflash.cli.options import data_option, json_option, model_argument
+from treeflash.cli.printing import print_json, progress_bar
+
+if TYPE_CHECKING:
+    from treeflash import ConvertedModel
+
+
+@click.command()
+@model_argument
+@data_option
+@click.option(
+    "--on",
+    multiple=True,
+    metavar="CHIP,...",
+    help="Of esp32, rv32imc, cortex-m0, cortex-m4f and avr.  [default: the board's chip, or all]",
+)
+@click.option("--board", metavar="BOARD", help="Say whether the model fits it. See `treeflash boards`.")
+@click.option(
+    "--layout",
+    type=click.Choice(["both", "auto", "branches", "table"], case_sensitive=False),
+    default="both",
+    show_default=True,
+    help="auto is the one that `generate` would choose.",
+)
+@click.option("--cflags", default="", metavar="FLAGS", help="The compiler's flags.  [default: -Os]")
+@click.option("--max-flash", type=click.IntRange(0), metavar="BYTES", help="Exit with 1 above this much flash.")
+@click.option(
+    "--max-instructions",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Exit with 1 if a prediction takes more instructions (cycles on avr).",
+)
+@json_option
+def measure(
+    model: "ConvertedModel",
+    data: Path | None,
+    on: tuple[str, ...],
+    board: str | None,
+    layout: str,
+    cflags: str,
+    max_flash: int | None,
+    max_instructions: int | None,
+    as_json: bool,
+) -> None:
+    """Show the flash, RAM and instructions that a prediction takes on each chip.
+
+    The C is cross-compiled and run in emulators, so no board is needed. --data makes the mean that of your own
+    readings. A budget holds for every chip and layout measured: narrow them with --on and --layout.
+    """
+    from treeflash import measuring
+    from treeflash.tables import read_table
+
+    with progress_bar() as progress:
+        measurement = measuring.measure(
+            model,
+            read_table(data) if data else None,
+            on,
+            board=board,
+            layout=layout,
+            cflags=cflags,
+            budget=measuring.Budget(max_flash, max_instructions),
+            progress=progress,
+        )
+    click.echo(measurement.summary(), err=as_json)
+    if as_json:
+        print_json(measurement.as_dict())
+    click.get_current_context().exit(0 if measurement.ok else 1)

@@ -1,0 +1,22 @@
+"""The C, cross-compiled and run as a chip's own machine code in an emulator."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treeflash.chips import CHIPS, Build, Driver, ProgramFault
+from treeflash.harness.records import decode, record_type
+from treeflash.harness.runner import CodeFault, Job, Run
+from treeflash.rendering import render
+
+
+def run(job: Job, rows: NDArray[np.float32]) -> Run:
+    model, chip = job.model.ir, CHIPS[job.target]
+    chip.require_tools()
+    job.progress(f"Compiling for {chip.name}", 0, 0)
+    build = Build(chip, [job.code("c") / f"{model.name}.c"], job.scratch / "build", job.cflags)
+    driver = Driver(render("chips/answer.c.j2", model=model), len(model.features), record_type(model).itemsize)
+    try:
+        records = build.run(build.program(driver), rows, job.progress)
+    except ProgramFault as fault:
+        raise CodeFault(str(fault)) from fault
+    return Run(decode(model, records, len(rows)), f"{build.compiler}, emulated by {chip.emulator.name}")

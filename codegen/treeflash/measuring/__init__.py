@@ -1,0 +1,7 @@
+"""What a model's C costs on each chip: flash, RAM, stack and instructions."""
+
+from treeflash.measuring.budget import Budget
+from treeflash.measuring.measurement import Measurement
+from treeflash.measuring.measuring import LAYOUTS, flash_bytes, measure
+
+__all__ = ["LAYOUTS", "Budget", "Measurement", "flash_bytes", "measure"]

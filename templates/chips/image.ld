@@ -1,0 +1,9 @@
+/* The memory of every emulated 32-bit chip. Each section starts on a page of its own. */
+SECTIONS
+{
+    /* Xtensa code reads its literals from just before itself, so the two stay interleaved. */
+    .text 0x00010000 : { *(.literal .text .literal.* .text.*) *(.rodata .rodata.* .srodata .srodata.*) }
+    .data 0x20000000 : { *(.data .data.* .sdata .sdata.*) }
+    .bss  0x21000000 : { *(.bss .bss.* .sbss .sbss.* COMMON) }
+    /DISCARD/ : { *(.ARM.exidx* .ARM.extab* .eh_frame* .note*) }
+}
