@@ -1,14 +1,9 @@
 import shutil
 
 import numpy as np
-import pandas as pd
 import pytest
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import GradientBoostingClassifier, IsolationForest
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from tests.harness.shapes import SHAPES, STRICT, by_port
 from tests.models import wisconsin
 from tests.toolchains import need_micropython, need_program
 from treeflash import TreeflashError, convert, verify
@@ -16,26 +11,7 @@ from treeflash.errors import ToolError
 from treeflash.harness import compiler
 from treeflash.harness.user_rows import user_rows
 
-ROWS, TEST_ROWS, LABELS, _ = wisconsin()
-STRICT = "-Wall -Wextra -Wconversion -Wshadow -pedantic -Werror"
-
-
-def by_port():
-    table = pd.DataFrame({"港口": ["南安普敦", "Cherbourg", "Queenstown"] * 4, "age": range(12)})
-    encode = make_column_transformer((OneHotEncoder(), ["港口"]), remainder="passthrough")
-    return make_pipeline(encode, DecisionTreeClassifier(random_state=0)).fit(
-        table, ["幸存", "no", "no"] * 3 + ["no"] * 3
-    )
-
-
-SHAPES = {
-    "two outputs": lambda: DecisionTreeClassifier(max_depth=3).fit(ROWS, np.c_[LABELS == "benign", ROWS.index % 3]),
-    "number": lambda: DecisionTreeRegressor(max_depth=3).fit(ROWS, ROWS.iloc[:, 0]),
-    "two numbers": lambda: DecisionTreeRegressor(max_depth=3).fit(ROWS, ROWS.iloc[:, :2]),
-    "invalid rows": lambda: GradientBoostingClassifier(n_estimators=3).fit(ROWS, LABELS == "benign"),
-    "anomaly score": lambda: IsolationForest(n_estimators=3, max_samples=16, random_state=0).fit(ROWS),
-    "categories": by_port,
-}
+TEST_ROWS = wisconsin()[1]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -119,7 +95,7 @@ def test_cc_may_hold_arguments_and_cflags_choose_the_level(small, monkeypatch):
 
 
 def test_very_large_code_is_not_optimised(tmp_path):
-    (tmp_path / "large.c").write_bytes(b" " * 5_000_000)
+    (tmp_path / "large.c").write_bytes(b"if (x) {}\n" * 50_000)
     assert compiler.find_compiler().flags([tmp_path / "large.c"]) == ["-O0"]
 
 

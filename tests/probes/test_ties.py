@@ -37,7 +37,8 @@ def test_a_cutoff_gets_rows_on_it():
     assert (np.abs(cautious.predict_proba(rows)[:, 1] - 0.3) < 1e-4).sum() >= 50
 
 
-def test_boosting_gets_near_ties():
+def test_boosting_gets_nearer_ties_than_its_training_data_has():
     boosted, rows, _ = fitted_and_probed(GradientBoostingClassifier(n_estimators=20, random_state=0), binary=True)
     rows = rows[~np.isnan(rows).any(axis=1)]
-    assert np.abs(boosted.decision_function(rows)).min() < 1e-3
+    in_the_data = np.abs(boosted.decision_function(triage()[0].to_numpy())).min()
+    assert len({margin for margin in np.abs(boosted.decision_function(rows)) if margin < in_the_data}) >= 5

@@ -24,22 +24,28 @@ def compare(model: Model, expected: Answers, got: Answers) -> Comparison:
         raise CodeFault(f"The code gave {len(got.values):,} answers for {len(expected.values):,} rows.")
     if (got.classes.shape, got.values.shape) != (expected.classes.shape, expected.values.shape):
         raise CodeFault("The code's answers do not have the model's number of outputs and classes.")
-    other_class = got.classes != expected.classes
-    excused = other_class & _near_ties(model, expected, got)
-    mismatched = (other_class & ~excused).any(axis=1) | ~_values_agree(model, expected.values, got.values).all(axis=1)
-    return Comparison(mismatched, excused.any(axis=1) & ~mismatched)
+    wrong_class = got.classes != expected.classes
+    other_class = wrong_class.any(axis=1)
+    for column, tied in enumerate(tied_classes(model, expected)):
+        chosen = got.classes[:, column]
+        wrong_class[:, column] &= ~(tied[np.arange(len(chosen)), np.maximum(chosen, 0)] & (chosen >= 0))
+    low, high = allowed_values(model, expected.values)
+    right_value = ((low <= got.values) & (got.values <= high)) | (np.isnan(expected.values) & np.isnan(got.values))
+    mismatched = wrong_class.any(axis=1) | ~right_value.all(axis=1)
+    return Comparison(mismatched, other_class & ~mismatched)
 
 
-def _values_agree(model: Model, expected: NDArray[np.float64], got: NDArray[np.float64]) -> NDArray[np.bool_]:
-    with np.errstate(over="ignore", invalid="ignore"):
-        nearest = expected.astype(np.float32)
-        agree = (got == nearest) | (np.isnan(expected) & np.isnan(got))
-        if model.task is not Task.REGRESS:
-            return agree | (np.abs(got - expected) <= TOLERANCE)
-        if _returns_its_leaves(model):
-            return agree
-        largest = np.max(np.abs(expected), axis=0, where=np.isfinite(nearest), initial=0)
-        return agree | (np.abs(got - expected) <= TOLERANCE * largest)
+def allowed_values(model: Model, expected: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The lowest and the highest that the code may give. The nearest float32 is always allowed."""
+    with np.errstate(over="ignore"):
+        nearest = expected.astype(np.float32).astype(np.float64)
+    if model.task is not Task.REGRESS:
+        tolerance = TOLERANCE
+    elif _returns_its_leaves(model):
+        return nearest, nearest
+    else:
+        tolerance = TOLERANCE * np.max(np.abs(expected), axis=0, where=np.isfinite(nearest), initial=0)
+    return np.minimum(expected - tolerance, nearest), np.maximum(expected + tolerance, nearest)
 
 
 def _returns_its_leaves(model: Model) -> bool:
@@ -50,23 +56,21 @@ def _returns_its_leaves(model: Model) -> bool:
     return plain and len(model.trees) == 1
 
 
-def _near_ties(model: Model, expected: Answers, got: Answers) -> NDArray[np.bool_]:
-    """Where the estimator's own probabilities all but tie between its class and the code's."""
-    near = np.zeros(expected.classes.shape, bool)
+def tied_classes(model: Model, expected: Answers) -> list[NDArray[np.bool_]]:
+    """For each output, (rows, classes): the other classes that boosting may give, since they all but tie."""
     rule = model.rule
     if model.task is not Task.CLASSIFY or not isinstance(rule, Sum) or rule.exact_ties or rule.link is Link.STEP:
-        return near
-    start = 0
-    for column, output in enumerate(model.outputs):
+        return []
+    tied, start = [], 0
+    for output, chosen in zip(model.outputs, expected.classes.T, strict=True):
         shares = slice(start, start := start + len(output.labels))
-        probabilities, chosen = expected.values[:, shares], got.classes[:, column]
-        tipping = _tipping_point(model, output, shares)
-        if tipping is None:
-            gap = probabilities.max(axis=1) - probabilities[np.arange(len(chosen)), np.maximum(chosen, 0)]
+        probabilities = expected.values[:, shares]
+        if (tipping := _tipping_point(model, output, shares)) is None:
+            gap = probabilities.max(axis=1, keepdims=True) - probabilities
         else:
-            gap = np.abs(probabilities[:, 1] - tipping)
-        near[:, column] = (gap <= NEAR_TIE) & (chosen >= 0)
-    return near
+            gap = np.abs(probabilities[:, 1:] - tipping)
+        tied.append((gap <= NEAR_TIE) & (chosen[:, None] != np.arange(len(output.labels))))
+    return tied
 
 
 def _tipping_point(model: Model, output: Output, shares: slice) -> float | None:

@@ -13,7 +13,7 @@ from treeflash.errors import ToolError
 from treeflash.harness.child import run_tool, split_command
 
 _SECONDS = 1800
-_OPTIMISED_UP_TO = 1_000_000  # bytes of source; past that, optimising takes far longer than it saves
+_OPTIMISED_UP_TO = 5000  # branches; past that, optimising takes far longer than it saves
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Compiler:
         """The user's flags, after a level of optimisation if they chose none."""
         if any(flag.startswith("-O") for flag in (*self.command, *cflags)):
             return list(cflags)
-        return ["-O2" if sum(path.stat().st_size for path in sources) <= _OPTIMISED_UP_TO else "-O0", *cflags]
+        branches = sum(path.read_bytes().count(b"if (") for path in sources)
+        return ["-O2" if branches <= _OPTIMISED_UP_TO else "-O0", *cflags]
 
     def build(self, program: Path, sources: Sequence[Path], flags: Sequence[str]) -> Path:
         """Returns the program's path, with the suffix that this system needs."""

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from treeflash.emitters.naming import category_constants, class_constants, feature_constants
 from treeflash.ir import Model, Task
-from treeflash.names import constant_names, distinct
 
 _MOST_SHOWN = 5
 
@@ -34,7 +34,10 @@ class PythonInterface:
 
 def c_interface(model: Model) -> CInterface:
     prefix, several = model.name.upper(), len(model.outputs) > 1
-    constants: dict[str, float] = {"N_FEATURES": len(model.features), **_feature_constants(model)}
+    constants: dict[str, float] = {"N_FEATURES": len(model.features)}
+    constants |= {name: position for position, name in enumerate(feature_constants(model))}
+    for feature, names in zip(model.features, category_constants(model), strict=True):
+        constants.update(zip(names, (np.float32(category.code).item() for category in feature.categories), strict=True))
     if several:
         constants["N_OUTPUTS"] = len(model.outputs)
     if model.task is Task.CLASSIFY:
@@ -42,30 +45,13 @@ def c_interface(model: Model) -> CInterface:
 
     texts = {}
     for at, output in enumerate(model.outputs if model.task is not Task.REGRESS else ()):
-        start, argument = (f"OUTPUT_{at}_", f"{at}, ") if several else ("", "")
-        for ending, code in zip(constant_names(output.class_names), output.codes, strict=True):
-            constants[f"{start}CLASS_{ending}"] = code
+        constants.update(zip(class_constants(model)[at], output.codes, strict=True))
         no_class = min(set(range(len(output.codes) + 1)) - set(output.codes))
-        names: dict[int | str, str] = dict(zip(output.codes, output.class_names, strict=True))
-        for given, text in (names | {no_class: "invalid", f"{prefix}_INVALID": "invalid"}).items():
-            texts[f"{model.name}_class_name({argument}{given})"] = text.partition("\0")[0]
+        invalid = (no_class, "invalid"), (f"{prefix}_INVALID", "invalid")
+        for given, text in (*zip(output.codes, output.class_names, strict=True), *invalid):
+            arguments = f"{at}, {given}" if several else given
+            texts[f"{model.name}_class_name({arguments})"] = text.partition("\0")[0]
     return CInterface({f"{prefix}_{name}": float(value) for name, value in constants.items()}, texts)
-
-
-def _feature_constants(model: Model) -> dict[str, float]:
-    features = constant_names(feature.name for feature in model.features)
-    names = distinct(
-        f"{start}_{ending}"
-        for start, feature in zip(features, model.features, strict=True)
-        for ending in constant_names(category.name for category in feature.categories)
-    )
-    codes = np.array(
-        [category.code for feature in model.features for category in feature.categories], np.float32
-    ).tolist()
-    return {
-        **{f"FEATURE_{name}": position for position, name in enumerate(features)},
-        **{f"CATEGORY_{name}": code for name, code in zip(names, codes, strict=True)},
-    }
 
 
 def python_interface(model: Model) -> PythonInterface:

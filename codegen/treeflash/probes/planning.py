@@ -35,9 +35,9 @@ class Probes:
     coverage: Coverage
 
 
-def probe_rows(model: Model, seed: int = 0) -> NDArray[np.float32]:
+def probe_rows(model: Model, seed: int = 0, max_rows: int | None = None) -> NDArray[np.float32]:
     """Rows that reach every reachable leaf and probe every split."""
-    return plan_probes(model, seed).rows
+    return plan_probes(model, seed, max_rows=max_rows).rows
 
 
 def plan_probes(model: Model, seed: int = 0, progress: Progress = silent, max_rows: int | None = None) -> Probes:

@@ -1,10 +1,12 @@
+import csv
+import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from treeflash.cli.options import data_option, json_option, layout_option, model_argument, port_option
-from treeflash.cli.printing import print_json, progress_bar
+from treeflash.cli.printing import command_line, print_json, progress_bar
 
 if TYPE_CHECKING:
     from treeflash import ConvertedModel
@@ -43,7 +45,7 @@ def verify(model: "ConvertedModel", data: Path | None, junit: Path | None, as_js
     with progress_bar() as progress:
         result = harness.verify(model, read_table(data) if data else None, progress=progress, **options)
     context = click.get_current_context()
-    command = _command_line(context)
+    command = _repeating(context)
     click.echo(result.summary(command), err=as_json)
     if junit:
         write_junit(junit, result, command)
@@ -52,15 +54,9 @@ def verify(model: "ConvertedModel", data: Path | None, junit: Path | None, as_js
     context.exit(0 if result.ok else 1)
 
 
-def _command_line(context: click.Context) -> str:
+def _repeating(context: click.Context) -> str:
     """This run, to paste into a shell: with its seed, and without the options that only choose the output."""
-    import csv
-    import io
-    import os
-    import shlex
-    import subprocess
-
-    words = ["treeflash", "verify", str(context.params["model"])]
+    words = ["verify", str(context.params["model"])]
     for option in context.command.params:
         name, flag = str(option.name), option.opts[0]
         given = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
@@ -71,5 +67,4 @@ def _command_line(context: click.Context) -> str:
             csv.writer(line := io.StringIO(), lineterminator="").writerow(value)
             value = line.getvalue()
         words += [flag] if value is True else [flag, ",".join(value) if isinstance(value, tuple) else str(value)]
-    words += ["--seed", str(context.params["seed"])]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return command_line([*words, "--seed", context.params["seed"]])

@@ -1,0 +1,57 @@
+"""The promise as a C test that holds the estimator's answers, for a job or a chip with no Python."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treeflash import reference
+from treeflash.converted import ConvertedModel
+from treeflash.errors import TreeflashError
+from treeflash.harness.comparing import allowed_values, tied_classes
+from treeflash.harness.records import n_decisions
+from treeflash.ir import INVALID, Answers, Model
+from treeflash.ir.floats import round_down
+from treeflash.probes import probe_rows
+from treeflash.rendering import render
+
+_AVR_BYTES = 8192  # leaves an Uno room for the model
+
+
+def self_test_files(model: ConvertedModel, max_rows: int) -> dict[str, str]:
+    """NAME_test.h and NAME_test.c, by file name."""
+    rows = probe_rows(model.ir, max_rows=max_rows)
+    # Shuffled, so that the first few, which are all that an AVR takes, are spread over the whole model.
+    rows = rows[np.random.RandomState(0).permutation(len(rows))]
+    expected = reference.expected(model.estimator, model.ir, rows)
+    decided = np.ones(len(rows), bool)
+    for tied in tied_classes(model.ir, expected):
+        decided &= ~tied.any(axis=1)
+    if not decided.any():
+        raise TreeflashError("The model all but ties on every test row, so there is no class to test. Allow more rows.")
+
+    words = np.hstack([_hex(rows), _codes(model.ir, expected), _hex(_bounds(model.ir, expected))])[decided]
+    values = {
+        "model": model.ir,
+        "rows": [", ".join(row) for row in words],
+        "n_decisions": n_decisions(model.ir),
+        "n_avr_rows": min(max(_AVR_BYTES // (4 * words.shape[1]), 1), len(words)),
+    }
+    return {f"{model.name}_test.{kind}": render(f"harness/self_test.{kind}.j2", **values) for kind in "hc"}
+
+
+def _hex(numbers: NDArray[np.float32]) -> NDArray[np.object_]:
+    return np.array([[f"0x{bits:08x}" for bits in row] for row in numbers.view(np.uint32).tolist()], object)
+
+
+def _codes(model: Model, expected: Answers) -> NDArray[np.object_]:
+    words = np.empty(expected.classes.shape, object)
+    for column, positions, output in zip(words.T, expected.classes.T, model.outputs, strict=False):
+        codes = np.array([f"(uint32_t){code}" if code < 0 else str(code) for code in output.codes], object)
+        column[:] = np.where(positions == INVALID, f"(uint32_t){model.name.upper()}_INVALID", codes[positions])
+    return words
+
+
+def _bounds(model: Model, expected: Answers) -> NDArray[np.float32]:
+    """The lowest and the highest float32 for each value, in turn."""
+    low, high = allowed_values(model, expected.values)
+    bounds = np.stack([-round_down(-low), round_down(high)], axis=2).reshape(len(low), -1)
+    return np.where(np.isnan(bounds), np.float32(np.nan), bounds)  # one NaN, whichever this computer makes
