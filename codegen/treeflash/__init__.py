@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from treeflash.errors import TreeflashError
 
 if TYPE_CHECKING:
-    from treeflash import testing
+    import treeflash.testing as testing
     from treeflash.converted import ConvertedModel, convert
     from treeflash.harness import verify
     from treeflash.loading import load

@@ -7,6 +7,7 @@ from treeflash.emitters import Generated
 from treeflash.emitters.literals import c_comment
 from treeflash.emitters.naming import category_constants, feature_constants
 from treeflash.errors import TreeflashError
+from treeflash.harness.self_test import self_test_files
 from treeflash.ir import Model
 from treeflash.rendering import render
 
@@ -16,11 +17,7 @@ def bundle(model: ConvertedModel, lang: str, layout: str, *, package: bool, test
     if lang != "c" and (package or test_rows):
         raise TreeflashError("--package and --with-test are for C. Leave them out, or use --lang c.")
     generated = model.generate(lang, layout)
-    test = {}
-    if test_rows:
-        from treeflash.harness.self_test import self_test_files
-
-        test = self_test_files(model, test_rows)
+    test = self_test_files(model, test_rows) if test_rows else {}
     if not package:
         return replace(generated, files=generated.files | test)
     files = _under("src", generated.files) | _under("test", test) | _package_files(model.ir, bool(test))

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from treeflash.emitters.inputs import Inputs
 from treeflash.ir import LEAF, NO_SET, Tree
+from treeflash.ir.floats import to_key
 
 
 def _bytes_for(bits: int) -> int:
@@ -42,6 +43,11 @@ class Packed:
     nodes: bytes
     roots: list[int]
     thresholds: NDArray[np.float32]
+
+    @property
+    def limits(self) -> NDArray[np.int64]:
+        """The thresholds' keys. Minus infinity, which no reading is at or under, goes below every reading's key."""
+        return to_key(self.thresholds) - np.isneginf(self.thresholds)
 
 
 def pack(groups: Sequence[Sequence[Tree]], inputs: Inputs) -> tuple[Format, list[Packed]]:

@@ -35,6 +35,7 @@ class Feature:
     accepts_missing: bool = True  # if not, NaN makes the answer invalid
     accepts_unknown: bool = True  # if not, so does a number that is neither a category nor in `missing_span`
     missing_span: tuple[float, float] | None = None  # numbers that the splits treat as missing, such as -999
+    ignored: bool = False  # a pipeline drops this column, so a table may hold anything in it, or lack it
 
     @property
     def unknown(self) -> int:

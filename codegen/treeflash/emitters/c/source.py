@@ -55,8 +55,7 @@ class Source:
 
     @staticmethod
     def key(value: float) -> str:
-        key = int(to_key(value))
-        return f"{'-' if key < 0 else ''}0x{abs(key):08x}"
+        return _hex(int(to_key(value)))
 
     def label_offset(self, output: int) -> int | None:
         """What to add to a class's position to get its label, where one number serves for all."""
@@ -108,7 +107,7 @@ class Source:
         return _LINKS[self.plan.model.rule.link].format(self.z(raw, score))
 
     def thresholds(self, packed: Packed) -> Array:
-        return Array("int32_t", [self.key(threshold) for threshold in packed.thresholds.tolist()])
+        return Array("int32_t", list(map(_hex, packed.limits.tolist())))
 
     def nodes(self, packed: Packed) -> Array:
         return byte_array(packed.nodes)
@@ -164,6 +163,10 @@ class Source:
     def rank_type(self) -> str:
         assert isinstance(self.plan.scoring, Median)
         return integer_type(0, len(self.plan.scoring.values))
+
+
+def _hex(key: int) -> str:
+    return f"{'-' if key < 0 else ''}0x{abs(key):08x}"
 
 
 def _check_labels(plan: Plan) -> None:

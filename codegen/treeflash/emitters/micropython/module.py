@@ -118,8 +118,8 @@ class Module:
         """The thresholds, as big-endian unsigned integers in the order of the numbers."""
         if self.plan.format.operand_shift + max(len(packed.thresholds), len(self.plan.inputs.sets)).bit_length() > 31:
             raise TreeflashError("The model has too many features and thresholds for MicroPython. Use --lang c.")
-        bits = packed.thresholds.view(np.uint32)
-        return np.where(bits >> 31, ~bits, bits | np.uint32(1 << 31)).astype(">u4").tobytes()
+        # The walker flips a negative reading's bits, which gives one less than negating it.
+        return (packed.limits + 2**31 - (packed.limits < 0)).astype(">u4").tobytes()
 
     @cached_property
     def leaves(self) -> NDArray[np.generic]:
