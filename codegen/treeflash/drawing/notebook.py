@@ -6,6 +6,7 @@ from treeflash import ir
 from treeflash.drawing.colours import NEUTRAL, class_colour
 from treeflash.drawing.outline import Entry, outline
 from treeflash.drawing.summary import purpose, shape, some_of
+from treeflash.drawing.wording import left_to_right
 from treeflash.rendering import render
 
 _MOST_SPLITS = 63
@@ -36,6 +37,7 @@ def _line(entry: Entry, next_depth: int) -> dict[str, Any]:
     position = entry.verdict.position
     return {
         "entry": entry,
+        "question": entry.question and left_to_right(entry.question),
         "side": "" if entry.parent is None else "yes" if entry.is_yes else "no",
         "colour": NEUTRAL if position is None else class_colour(position),
         "is_open": entry.depth < _OPEN_LEVELS,

@@ -1,7 +1,9 @@
 """What the nodes of a tree ask and say, in words."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from enum import Enum
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +11,11 @@ from numpy.typing import NDArray
 from treeflash import ir
 from treeflash.ir import evaluate
 from treeflash.ir.questions import question
+
+_MOST_PERCENTS = 20
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
+_END_OF_RIGHT_TO_LEFT = re.compile(f"({_RIGHT_TO_LEFT})(?![ _\u200c]?{_RIGHT_TO_LEFT})")
 
 
 class Role(Enum):
@@ -37,6 +44,7 @@ class Verdict:
     amount: str  # "120 samples"; empty if the library kept no counts
     share: str = ""  # the class's probability: "85%"
     position: int | None = None  # of the first output's class
+    percents: tuple[int, ...] = ()  # the first output's probabilities, if they are few enough to draw
 
     @property
     def support(self) -> str:
@@ -44,7 +52,7 @@ class Verdict:
 
 
 def verdicts(model: ir.Model, tree: ir.Tree, nodes: NDArray[np.int32]) -> list[Verdict]:
-    amounts = [_amount(samples) for samples in tree.samples[nodes]]
+    amounts = [_amount(samples) for samples in tree.samples[nodes].tolist()]
     role = role_of(model)
     if role is Role.TERM:
         return [Verdict(_term(model, tree, v), amount) for v, amount in zip(tree.value[nodes], amounts, strict=True)]
@@ -54,19 +62,21 @@ def verdicts(model: ir.Model, tree: ir.Tree, nodes: NDArray[np.int32]) -> list[V
         # As if every tree had voted like this one.
         sums = np.zeros((len(nodes), model.n_scores))
         sums[:, tree.scores] = tree.value[nodes] * (len(model.trees) if isinstance(model.rule, ir.Sum) else 1)
-    answers = zip(evaluate.decide(model, sums), evaluate.respond(model, sums), amounts, strict=True)
+    answers = zip(evaluate.decide(model, sums).tolist(), evaluate.respond(model, sums).tolist(), amounts, strict=True)
     return [_verdict(model, *answer) for answer in answers]
 
 
-def _verdict(model: ir.Model, classes: NDArray[np.int32], values: NDArray[np.float64], amount: str) -> Verdict:
+def _verdict(model: ir.Model, classes: list[int], values: list[float], amount: str) -> Verdict:
     if model.task is ir.Task.REGRESS:
         return Verdict(", ".join(map(number, values)), amount)
     answer = ", ".join(class_text(output, position) for output, position in zip(model.outputs, classes, strict=True))
     if model.task is ir.Task.DETECT:
-        return Verdict(answer, amount, position=int(classes[0]))
-    starts = np.cumsum([0, *(len(output.labels) for output in model.outputs[:-1])])
-    shares = ", ".join(map(percent, values[starts + classes]))
-    return Verdict(answer, amount, shares, int(classes[0]))
+        return Verdict(answer, amount, position=classes[0])
+    starts = accumulate((len(output.labels) for output in model.outputs[:-1]), initial=0)
+    shares = ", ".join(percent(values[start + position]) for start, position in zip(starts, classes, strict=True))
+    n_classes = len(model.outputs[0].labels)
+    percents = tuple(round(100 * share) for share in values[:n_classes]) if n_classes <= _MOST_PERCENTS else ()
+    return Verdict(answer, amount, shares, classes[0], percents)
 
 
 def _term(model: ir.Model, tree: ir.Tree, values: NDArray[np.float64]) -> str:
@@ -98,17 +108,26 @@ class Questions:
         self._met_missing = set(tree.feature[splits[against_the_flow]].tolist())
 
     def __getitem__(self, node: int) -> str:
+        return f"{one_line(self._features[self._tree.feature[node]].name)} {self.test(node)}"
+
+    def test(self, node: int) -> str:
+        """The question without the feature's name: `<= 44.5`."""
         tree = self._tree
-        feature = self._features[tree.feature[node]]
+        feature = replace(self._features[tree.feature[node]], name="")
         members = None if tree.category_set[node] == ir.NO_SET else tree.sets[tree.category_set[node]]
-        text = one_line(question(feature, tree.threshold[node], members))
+        text = one_line(question(feature, tree.threshold[node], members)).lstrip()
         says_missing = tree.missing_left[node] and feature.accepts_missing and tree.feature[node] in self._met_missing
         return f"{text} or missing" if says_missing and not feature.categories and "missing" not in text else text
 
 
 def one_line(text: str) -> str:
     """Without the line breaks and control codes that would upset a terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return _CONTROLS.sub(" ", text)
+
+
+def left_to_right(text: str) -> str:
+    """For a browser, which would otherwise draw the `<= 3` after an Arabic or Hebrew name on its left."""
+    return _END_OF_RIGHT_TO_LEFT.sub("\\1\u200e", text)
 
 
 def number(value: float) -> str:

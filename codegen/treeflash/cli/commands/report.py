@@ -1,0 +1,66 @@
+"""`treeflash report`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from treeflash.cli.options import data_option, json_option, model_argument
+from treeflash.cli.printing import console, print_json, progress_bar
+from treeflash.errors import TreeflashError
+
+if TYPE_CHECKING:
+    from treeflash import ConvertedModel
+
+
+@click.command()
+@model_argument
+@data_option
+@click.option(
+    "--target",
+    "targets",
+    multiple=True,
+    metavar="COLUMN",
+    help="The table's column of true answers. Give it once for each output.",
+)
+@click.option("--points", is_flag=True, help="Draw up to 500 rows on the map. Anyone with the page can then read them.")
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), metavar="FILE.html", help="[default: the model's name + .html]"
+)
+@json_option
+def report(
+    model: "ConvertedModel",
+    data: Path | None,
+    targets: tuple[str, ...],
+    points: bool,
+    output: Path | None,
+    as_json: bool,
+) -> None:
+    """Write one HTML page that explains MODEL and works offline."""
+    from treeflash.output import write_files
+    from treeflash.report import make_report
+    from treeflash.tables import read_table
+
+    if data is None and (targets or points):
+        raise TreeflashError(f"{'--target' if targets else '--points'} needs a table. Give one with --data.")
+    path = output or Path(f"{model.name}.html")
+    if path.is_dir() or not path.suffix:
+        path /= f"{model.name}.html"
+    elif path.suffix.lower() not in (".html", ".htm"):
+        raise TreeflashError(f"The report is a web page. Call it {path.with_suffix('.html')}, not {path}.")
+
+    with progress_bar() as progress:
+        table = read_table(data, progress=progress) if data else None
+        made = make_report(model, table, targets, points, progress)
+    write_files(path.parent, {path.name: made.html})
+
+    terminal = console(stderr=as_json)
+    terminal.print(f"Wrote {path}. Open it in a browser.")
+    if made.n_points:
+        terminal.print(f"It holds {made.n_points:,} of the table's rows, so share it only as you would share them.")
+    terminal.print(made.proof.detail, style={"mismatch": "red", "unverified": "yellow"}.get(made.proof.status))
+    if as_json:
+        ok = made.proof.status != "mismatch"
+        print_json({"ok": ok, "path": str(path), "verification": made.proof.status, "rows_in_page": made.n_points})
+    if made.proof.status == "mismatch":
+        click.get_current_context().exit(1)

@@ -1,0 +1,86 @@
+"""The score against depth, from copies of the estimator that are fitted again on the user's table."""
+
+import time
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from treeflash import ir, reference
+from treeflash.converted import ConvertedModel
+from treeflash.progress import Progress
+from treeflash.report.exam import Paper
+from treeflash.training.search import DEPTHS, Search, search
+
+_SEED = 42  # as `train` has it
+_SECONDS = 15  # after these, no deeper trial starts
+_CELLS = 2_000_000  # rows times features times trees, in one fit
+_FEWEST_ROWS = 500
+_MOST_ROWS = 20_000
+_MOST_TREES = 2000
+
+
+@dataclass(frozen=True)
+class Depths:
+    measure: str  # "Accuracy" or "R²"
+    search: Search | None = None
+    rows: int = 0
+    is_sample: bool = False
+    remark: str = ""
+
+    def chart(self, model: ir.Model) -> dict[str, Any] | None:
+        if self.search is None:
+            return None
+        return {
+            "measure": self.measure,
+            "isShare": model.task is ir.Task.CLASSIFY,
+            "current": max(tree.depth for tree in model.trees),
+            "depths": [trial.value for trial in self.search.trials],
+            "unseen": [trial.score for trial in self.search.trials],
+            "learnt": [trial.train_score for trial in self.search.trials],
+        }
+
+
+def try_depths(model: ConvertedModel, rows: NDArray[np.float32], paper: Paper, progress: Progress) -> Depths | None:
+    """None for a model that has no one score: an anomaly detector, or one with several outputs."""
+    if model.ir.task is ir.Task.DETECT or len(model.ir.outputs) > 1:
+        return None
+    labels = model.ir.outputs[0].labels
+    measure = "Accuracy" if labels else "R²"
+    if len(model.ir.trees) > _MOST_TREES:
+        return Depths(measure, remark=f"Left out: fitting over {_MOST_TREES:,} trees at each depth takes too long.")
+
+    usable = np.flatnonzero(paper.marked & (paper.truth < len(labels)) if labels else paper.marked)
+    most = np.clip(_CELLS // (rows.shape[1] * len(model.ir.trees)), _FEWEST_ROWS, _MOST_ROWS)
+    chosen = np.sort(np.random.default_rng(_SEED).permutation(usable)[:most])
+    target = np.array(labels)[paper.truth[chosen].astype(int)] if labels else paper.truth[chosen]
+    estimator, inputs = reference.core_and_inputs(model.estimator, model.ir, rows[chosen])
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            found = _search(estimator, inputs, target, progress)
+    except Exception as error:  # each library has its own errors, and this chart is not worth losing the page for
+        cause = str(error).strip().partition("\n")[0]
+        return Depths(measure, remark=f"Left out: the model could not be fitted again on this table. {cause}")
+    if found is None:
+        return Depths(measure, remark=f"Left out: this {model.ir.kind} has no max_depth setting to vary.")
+    remark = "" if len(found.trials) == len(DEPTHS) else "Greater depths were left out to save time."
+    return Depths(found.metric.capitalize(), found, len(chosen), len(chosen) < len(usable), remark)
+
+
+def _search(estimator: Any, inputs: NDArray[Any], target: NDArray[Any], progress: Progress) -> Search | None:
+    settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    parameter = next((name for name in ("max_depth", "estimator__max_depth") if name in settings), None)
+    if parameter is None:
+        return None
+    estimator = clone(estimator)
+    if settings.get("random_state", 0) is None:
+        estimator.set_params(random_state=0)
+    deadline = time.monotonic() + _SECONDS
+    found: list[Search] = []
+    while len(found) < len(DEPTHS) and (not found or time.monotonic() < deadline):
+        progress("Trying other depths", len(found), len(DEPTHS))
+        found.append(search(estimator, parameter, [DEPTHS[len(found)]], inputs, target, _SEED))
+    return replace(found[0], trials=tuple(each.trials[0] for each in found))

@@ -1,0 +1,58 @@
+"""False negatives against false positives, as the share from which a class is called moves."""
+
+from typing import Any
+
+import numpy as np
+
+from treeflash import ir
+from treeflash.drawing.wording import class_text
+from treeflash.ir.evaluate import respond
+from treeflash.report.exam import Paper
+
+_SHARES = np.arange(101) / 100
+_MOST_CLASSES = 40
+
+
+def error_trade(model: ir.Model, paper: Paper) -> dict[str, Any] | None:
+    """For each class against the rest, the errors at each whole percentage. None where that has no meaning."""
+    if model.task is not ir.Task.CLASSIFY or len(model.outputs) > 1:
+        return None
+    output = model.outputs[0]
+    truth, shares = paper.truth[paper.marked], paper.values[paper.marked]
+    sizes = np.bincount(truth.astype(int), minlength=len(output.labels))[: len(output.labels)]
+    # The class to be cautious about is most often the rare one, so the chart opens on it.
+    rarest_first = [int(at) for at in np.argsort(sizes, kind="stable") if 0 < sizes[at] < len(truth)][:_MOST_CLASSES]
+    classes = []
+    for position in sorted(rarest_first):
+        positives, negatives = (
+            np.sort(shares[truth == position, position]),
+            np.sort(shares[truth != position, position]),
+        )
+        classes.append(
+            {
+                "name": class_text(output, position),
+                "positives": len(positives),
+                "negatives": len(negatives),
+                "missed": np.searchsorted(positives, _SHARES),
+                "falseAlarms": len(negatives) - np.searchsorted(negatives, _SHARES),
+            }
+        )
+    if not classes:
+        return None
+    position, share = _own_caution(model) or (rarest_first[0], 0.5)
+    start = sorted(rarest_first).index(position) if position in rarest_first else 0
+    return {"classes": classes, "start": start, "share": round(100 * share)}
+
+
+def _own_caution(model: ir.Model) -> tuple[int, float] | None:
+    """The class that the model already calls from under half, and from what share."""
+    cutoff = model.outputs[0].cutoff
+    if cutoff is None or not np.isfinite(cutoff.at_least):
+        return None
+    sums = np.zeros((1, model.n_scores))
+    sums[0, cutoff.score] = cutoff.at_least
+    position = cutoff.score if model.n_scores > 1 else 1
+    share = float(respond(model, sums)[0, position])
+    if abs(share - 0.5) < 0.005:
+        return None
+    return (position, share) if share < 0.5 else (1 - position, 1 - share)

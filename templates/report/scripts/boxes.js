@@ -1,0 +1,64 @@
+// How the nodes and branches of a tree look.
+
+const BOX = { width: 140, height: 56, across: 150, down: 80, margin: 16 };
+
+const boxLeft = (box) => BOX.margin + box.x * BOX.across;
+const boxTop = (box) => BOX.margin + box.depth * BOX.down;
+
+function leafColour(model, tree, node) {
+  const position = tree.words.position[node];
+  if (position !== null) return model.colours[position];
+  const highest = (values) => values[model.task === "classify" ? firstHighest(values) : 0];
+  tree.extent ??= extent(tree.values.map(highest));
+  return rampColour(highest(tree.values[tree.valueRow[node]]), ...tree.extent);
+}
+
+function classStrip(model, percents) {
+  const parts = percents.map((share, i) => share && html("i", { style: `flex:${share};background:${model.colours[i]}` }));
+  return html("span", { class: "strip" }, parts);
+}
+
+function boxElement(model, tree, box, isLit) {
+  const { node } = box;
+  const { words } = tree;
+  const isLeaf = tree.left[node] === LEAF;
+  const isFolded = !isLeaf && !box.yes;
+  const heading = isLeaf ? words.answer[node] : model.features[tree.feature[node]].name;
+  const detail = isLeaf ? words.share[node] : words.test[node];
+  const amount = words.amount[node];
+  const leaves = isFolded && `${whole(words.leaves[node])} leaves`;
+  const side = box.parent && (box === box.parent.yes ? "yes:" : "no:");
+  const description = [`${heading} ${detail}`.trim(), amount, leaves].filter(Boolean).join(", ");
+  const colour = isLeaf && leafColour(model, tree, node);
+  return html(
+    "button",
+    {
+      type: "button",
+      class: ["box", isLeaf && "leaf", isFolded && "folded", isLit && "lit"].filter(Boolean).join(" "),
+      style: `left:${boxLeft(box)}px;top:${boxTop(box)}px;${colour ? `--colour:${colour}` : ""}`,
+      title: description,
+      tabindex: -1,
+      "data-node": node,
+      "aria-label": [side, description].filter(Boolean).join(" "),
+      "aria-expanded": !isLeaf && String(!isFolded),
+    },
+    html("b", {}, named(heading)),
+    detail && html("span", {}, detail),
+    html("small", {}, amount, isFolded && html("em", {}, `+${whole(words.leaves[node])}`)),
+    classStrip(model, words.percents[node]),
+  );
+}
+
+function branchElement(box, isLit) {
+  const [fromX, toX] = [boxLeft(box.parent) + BOX.width / 2, boxLeft(box) + BOX.width / 2];
+  const [fromY, toY] = [boxTop(box.parent) + BOX.height, boxTop(box)];
+  const isYes = box === box.parent.yes;
+  const label = { x: toX + (isYes ? -6 : 6), y: toY - 5, "text-anchor": isYes ? "end" : "start" };
+  const turn = isYes ? -6 : 6;
+  return svg(
+    "g",
+    { class: isLit && "lit" },
+    svg("path", { d: `M${fromX} ${fromY}v9H${toX - turn}q${turn} 0 ${turn} 6V${toY}` }),
+    svg("text", label, isYes ? "yes" : "no"),
+  );
+}

@@ -1,0 +1,49 @@
+// The two charts that need data: the score against depth, and the trade between the two kinds of error.
+
+function showDepths({ depths, learnt, unseen, measure, isShare, current }) {
+  const [low, high] = extent([...learnt, ...unseen]);
+  const margin = (high - low) / 10 || 0.05;
+  const last = Math.max(depths.at(-1), 2);
+  const chart = {
+    across: { title: "Greatest depth", low: 0, high: last + 0.5, ticks: (most) => roundTicks(0, last, Math.min(most, last)) },
+    up: { title: measure, low: low - margin, high: Math.min(high + margin, 1.001), text: isShare ? (share) => `${rounded(100 * share, 4)}%` : undefined },
+    xs: depths,
+    lines: [
+      { name: "Rows it did not learn from", ys: unseen },
+      { name: "Rows it learnt from", ys: learnt },
+    ],
+    marker: current <= last && { at: current, text: "this model" },
+    hasDots: true,
+  };
+  onWidth(byId("depth-chart"), () => lineChart(byId("depth-chart"), chart));
+}
+
+function showTrade({ classes, start, share }) {
+  const [choice, slider, container] = [byId("trade-class"), byId("trade-share"), byId("trade-chart")];
+  setChildren(choice, options(classes.map(({ name }) => name)));
+  [choice.value, slider.value] = [start, share];
+  const draw = () => {
+    const { name, positives, negatives, missed, falseAlarms } = classes[choice.value];
+    const at = slider.valueAsNumber;
+    const rates = (counts, total) => counts.map((count) => (100 * count) / total);
+    const text = (value) => `${value}%`;
+    lineChart(container, {
+      across: { title: "Cautious share", low: 0, high: 100, text },
+      up: { title: "Error rate", low: 0, high: 100, text },
+      xs: [...missed.keys()],
+      lines: [
+        { name: "False negatives", ys: rates(missed, positives) },
+        { name: "False positives", ys: rates(falseAlarms, negatives) },
+      ],
+      marker: { at, text: text(at) },
+    });
+    setChildren(
+      byId("trade-result"),
+      "Saying “", named(name), `” from ${at}% up misses `,
+      html("b", {}, whole(missed[at])), ` of its ${whole(positives)} rows, and wrongly flags `,
+      html("b", {}, whole(falseAlarms[at])), ` of the other ${whole(negatives)}.`,
+    );
+  };
+  for (const input of [choice, slider]) input.addEventListener("input", draw);
+  onWidth(container, draw);
+}

@@ -1,0 +1,99 @@
+// "Try a reading": a field for each feature, and the model's answer.
+
+const MOST_SHARES = 6;
+
+function numberControls(feature, set) {
+  const [min, max] = feature.span;
+  const slider = html("input", { type: "range", min, max, step: feature.step, "aria-label": `${feature.name}, slider` });
+  const number = html("input", { type: "number", step: "any", "aria-label": feature.name });
+  slider.addEventListener("input", () => set(slider.valueAsNumber));
+  number.addEventListener("input", () => set(number.valueAsNumber));
+  const show = (value) => {
+    if (!Number.isNaN(value)) slider.value = value;
+    // Rewriting a number while it is typed would lose a half-written "1." or "-".
+    if (!Object.is(number.valueAsNumber, value)) number.value = Number.isNaN(value) ? "" : value;
+  };
+  return { inputs: [slider, number], show };
+}
+
+function categoryControls(feature, set) {
+  const codes = [...feature.categories.map((category) => category.code), feature.unknownCode];
+  const names = [...feature.categories.map((category) => category.name), "(something else)"];
+  const list = html("select", { "aria-label": feature.name }, options(names));
+  list.addEventListener("input", () => set(codes[list.value]));
+  return { inputs: [list], show: (value) => (list.selectedIndex = codes.indexOf(value)) };
+}
+
+function field(feature, index, reading) {
+  const controls = feature.categories.length ? categoryControls : numberControls;
+  const { inputs, show } = controls(feature, (value) => reading.set(index, value));
+  const missing = html("input", { type: "checkbox", "aria-label": `${feature.name} is missing` });
+  const element = html(
+    "div",
+    { class: "field", id: `field-${index}` },
+    html("span", { class: "name", title: feature.name }, named(feature.name)),
+    html("label", { class: "missing" }, missing, "missing"),
+    inputs,
+  );
+  let lastPresent = feature.start;
+  missing.addEventListener("input", () => reading.set(index, missing.checked ? NaN : lastPresent));
+  const update = () => {
+    const { value } = reading.cells[index];
+    missing.checked = Number.isNaN(value);
+    element.classList.toggle("is-missing", missing.checked);
+    if (!missing.checked) lastPresent = value;
+    show(value);
+  };
+  reading.onChange((changed) => changed === index && update());
+  update();
+  return element;
+}
+
+function shareBars(output, values, colours) {
+  const likeliest = [...values.keys()].sort((a, b) => values[b] - values[a]).slice(0, MOST_SHARES);
+  const bar = (position) => [
+    html("span", { class: "name" }, named(output.classNames[position])),
+    html("span", { class: "bar" }, html("i", { style: `width:${100 * values[position]}%;background:${colours[position]}` })),
+    html("data", { value: values[position], "data-position": position }, percent(values[position], 1)),
+  ];
+  return html("div", { class: "shares" }, likeliest.sort((a, b) => a - b).flatMap(bar));
+}
+
+function outputAnswer(model, output, { position, values }) {
+  const number = html("data", { value: values[0] }, rounded(values[0], 7));
+  const said = model.task === "regress" ? number : [dot(model.colours[position]), named(output.answers[position])];
+  return html(
+    "div",
+    { class: "output", "data-position": position },
+    html("p", { class: "said" }, html("small", {}, named(output.name)), html("strong", {}, said)),
+    model.task === "classify" && shareBars(output, values, model.colours),
+    model.task === "detect" && html("p", { class: "note" }, "Score ", number, ". Lower is more unusual."),
+  );
+}
+
+function refusal(model, reading) {
+  const index = reading.cells.findIndex((cell) => cell.refused);
+  const why = Number.isNaN(reading.cells[index].value) ? "is missing" : "is not one of its categories";
+  return html(
+    "div",
+    { class: "invalid" },
+    html("p", { class: "said" }, html("small", {}, "Answer"), html("strong", {}, "invalid")),
+    html("p", { class: "note" }, "The model does not answer when ", named(model.features[index].name), ` ${why}.`),
+  );
+}
+
+function showPanel(model, reading) {
+  const box = byId("answer");
+  const showAnswer = () => {
+    const answer = answerOf(model, reading.cells);
+    setChildren(box, answer?.map((part, i) => outputAnswer(model, model.outputs[i], part)) ?? refusal(model, reading));
+  };
+  model.features.forEach((feature, index) => {
+    byId(feature.isAsked ? "fields" : "idle-fields").append(field(feature, index, reading));
+  });
+  byId("idle").hidden = model.features.every((feature) => feature.isAsked);
+  reading.onChange(showAnswer);
+  showAnswer();
+  // If the box shrank for an invalid answer, the field in use would jump from under the pointer.
+  box.style.minHeight = `${box.offsetHeight}px`;
+}

@@ -1,0 +1,21 @@
+// The reading's path through the tree, in words.
+
+const MOST_STEPS = 30;
+
+function showSteps(model, tree, path, reading) {
+  const skipped = Math.max(0, path.length - 1 - MOST_STEPS);
+  const steps = path.slice(skipped, -1).map((node, i) => {
+    const index = tree.feature[node];
+    return html(
+      "li",
+      {},
+      named(model.features[index].name),
+      ` ${tree.words.test[node]}? `,
+      html("b", {}, path[skipped + i + 1] === tree.left[node] ? "Yes" : "No"),
+      html("span", { class: "quiet" }, ", it is ", named(reading.text(index))),
+    );
+  });
+  const leaf = path.length > 0 && html("li", { class: "end" }, "So: ", html("b", {}, named(tree.words.answer[path.at(-1)])));
+  byId("steps").start = skipped + 1;
+  setChildren(byId("steps"), steps, leaf);
+}
