@@ -90,7 +90,7 @@ def make_report(
         depths=depths,
         has_trade=trade is not None,
         proof=proof,
-        size=size(model, c),
+        size=size(model.ir, c),
         listings=listings(c, model.generate("micropython")),
         data=payload.pack(data),
         style=_joined("styles", _STYLES, "css"),

@@ -1,13 +1,16 @@
 """How large a model is: in nodes, in source code and, where that is quick to learn, in flash."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from treeflash.chips import CHIPS
-from treeflash.converted import ConvertedModel
+from treeflash import ir
+from treeflash.chips import CHIPS, Build, Chip
 from treeflash.drawing.wording import count
 from treeflash.emitters import Generated
 from treeflash.errors import TreeflashError
-from treeflash.measuring import flash_bytes
+from treeflash.measuring.cost import size_of
+from treeflash.output import write_files
 
 _MOST_CHIPS = 2
 _QUICK_SOURCE = 300_000  # bytes
@@ -20,12 +23,12 @@ class Size:
     remark: str
 
 
-def size(model: ConvertedModel, c: Generated) -> Size:
+def size(model: ir.Model, c: Generated) -> Size:
     source = sum(len(text.encode()) for text in c.files.values())
     lines = [
-        ("Trees", f"{len(model.ir.trees):,}"),
-        ("Questions", f"{model.ir.n_nodes - model.ir.n_leaves:,}"),
-        ("Leaves", f"{model.ir.n_leaves:,}"),
+        ("Trees", f"{len(model.trees):,}"),
+        ("Questions", f"{model.n_nodes - model.n_leaves:,}"),
+        ("Leaves", f"{model.n_leaves:,}"),
         (f"C source ({c.layout} layout)", count(source, "byte")),
     ]
     if source > _QUICK_SOURCE:
@@ -34,7 +37,14 @@ def size(model: ConvertedModel, c: Generated) -> Size:
     if not chips:
         return Size(lines, "Flash was not measured: no compiler for a chip is installed. treeflash doctor lists them.")
     try:
-        lines += [(f"Flash on {chip.title}", count(flash_bytes(model, chip.name), "byte")) for chip in chips]
+        lines += [(f"Flash on {chip.title}", count(_flash(model, c, chip), "byte")) for chip in chips]
     except TreeflashError as error:
         return Size(lines, f"Flash was not measured. {error}")
     return Size(lines, f"Flash is {model.name}_predict and all that it needs, built with -Os. {_MORE}")
+
+
+def _flash(model: ir.Model, c: Generated, chip: Chip) -> int:
+    with TemporaryDirectory(prefix="treeflash-", ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch)
+        write_files(folder, c.files)
+        return size_of(Build(chip, [folder / f"{model.name}.c"], folder / chip.name), f"{model.name}_predict").flash
