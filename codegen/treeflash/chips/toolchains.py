@@ -162,7 +162,9 @@ class XtensaLlvm(Toolchain):
         self._ASSEMBLER.run(["-triple=xtensa", "-mcpu=esp32", "-filetype=obj", assembly, "-o", target], folder)
 
     def link(self, objects: Sequence[Path], target: Path, root: str | None = None) -> Image:
-        self._LINKER.run([*_bare_metal(target.parent, root), *objects, "-o", target.name], target.parent)
+        # Relaxing needs tables that LLVM does not write, and can crash the linker without them.
+        options = ["--no-relax", *_bare_metal(target.parent, root)]
+        self._LINKER.run([*options, *objects, "-o", target.name], target.parent)
         return read_image(target)
 
     def disassemble(self, image: Image) -> str:

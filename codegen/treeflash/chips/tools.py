@@ -1,5 +1,6 @@
 """Finding and running the outside programs that build and emulate."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -15,7 +16,7 @@ Finished = subprocess.CompletedProcess[bytes]
 
 _SECONDS = 900
 _CRASH = re.compile(r"internal compiler error|PLEASE submit a bug report|LLVM ERROR|terminated program")
-_CAUSE = re.compile(r"error|undefined reference|relocation|overflowed|will not fit|not within region", re.IGNORECASE)
+_CAUSE = re.compile(r"(?i)error:|undefined reference|required symbol|relocation|region `")
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Tool:
         if done.returncode == 0:
             return done.stdout.decode(errors="replace")
         lines = done.stderr.decode(errors="replace").strip().splitlines() or [f"exit code {done.returncode}"]
-        cause = next(filter(_CAUSE.search, lines), lines[0]).strip()[:300]
+        cause = next(filter(_CAUSE.search, lines), lines[0]).replace(f"{folder}{os.sep}", "").strip()[:400]
         if done.returncode < 0 or any(map(_CRASH.search, lines)):
             raise ToolCrash(f"{self.name} itself crashed ({cause}). Try the other --layout, or another version of it.")
         raise BuildError(f"{self.name} could not build the code: {cause}")

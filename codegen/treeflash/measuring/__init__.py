@@ -2,6 +2,6 @@
 
 from treeflash.measuring.budget import Budget
 from treeflash.measuring.measurement import Measurement
-from treeflash.measuring.measuring import LAYOUTS, flash_bytes, measure
+from treeflash.measuring.measuring import LAYOUTS, measure
 
-__all__ = ["LAYOUTS", "Budget", "Measurement", "flash_bytes", "measure"]
+__all__ = ["LAYOUTS", "Budget", "Measurement", "measure"]

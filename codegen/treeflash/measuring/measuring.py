@@ -56,14 +56,6 @@ def measure(
     return Measurement(model.ir, cells, found, len(job.workload.typical), data is not None, overruns)
 
 
-def flash_bytes(model: ConvertedModel, chip: str, layout: str = "auto") -> int:
-    """The size of `predict` alone, which needs no emulator. Raises ToolError, or DoesNotFit."""
-    with TemporaryDirectory(prefix="treeflash-", ignore_cleanup_errors=True) as scratch:
-        model.write(scratch, "c", layout)
-        build = Build(find_chip(chip), [Path(scratch, f"{model.name}.c")], Path(scratch, "build"))
-        return size_of(build, f"{model.name}_predict").flash
-
-
 def _chips(named: list[Chip], board: Board | None) -> list[Chip]:
     chosen = [*named, CHIPS[board.core]] if board else named
     return list(dict.fromkeys(chosen or CHIPS.values()))

@@ -1,0 +1,116 @@
+import json
+import shutil
+
+import joblib
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from tests.chips import need_chip
+from tests.models import wisconsin, wisconsin_tree
+from treeflash.chips import CHIPS
+from treeflash.cli import treeflash
+
+M0 = ("--on", "cortex-m0", "--layout", "branches")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    for chip in CHIPS:
+        need_chip(chip)
+    monkeypatch.chdir(tmp_path)
+    joblib.dump(wisconsin_tree(), "my model.joblib")
+
+
+def run(*arguments):
+    return CliRunner().invoke(treeflash, ["measure", "my model.joblib", *map(str, arguments)])
+
+
+def report(*arguments):
+    done = run("--json", *arguments)
+    assert done.exit_code == 0, done.output
+    return json.loads(done.stdout)["targets"]
+
+
+def hide(monkeypatch, *prefixes):
+    which = shutil.which
+    monkeypatch.setattr(shutil, "which", lambda name: None if name.startswith(prefixes) else which(name))
+
+
+def test_every_chip_and_layout_by_default():
+    targets = report()
+    assert {chip: list(layouts) for chip, layouts in targets.items()} == {c: ["branches", "table"] for c in CHIPS}
+    for chip, layouts in targets.items():
+        assert layouts["branches"]["mean"] < layouts["table"]["mean"]
+        for cell in layouts.values():
+            assert 50 < cell["flash"] < 1500 and cell["ram"] == 0 and cell["stack"] < 148
+            assert 5 < cell["mean"] <= cell["worst"]
+            assert cell["unit"] == ("cycles" if chip == "avr" else "instructions")
+            assert cell["compiler"].endswith(" -Os")
+
+
+def test_the_mean_is_that_of_the_users_rows():
+    rows = wisconsin()[1]
+    depths = wisconsin_tree().decision_path(rows).toarray().sum(axis=1)
+    means = []
+    for depth in depths.min(), depths.max():
+        rows[depths == depth].iloc[:, ::-1].to_csv("rows.csv", index=False)
+        means.append(
+            report("--on", "cortex-m0", "--layout", "table", "--data", "rows.csv")["cortex-m0"]["table"]["mean"]
+        )
+    assert means[0] < means[1]
+
+
+@pytest.mark.parametrize(("option", "figure"), [("--max-flash", "flash"), ("--max-instructions", "worst")])
+def test_a_budget_holds_to_the_last_unit(option, figure):
+    used = report(*M0)["cortex-m0"]["branches"][figure]
+    assert run(*M0, option, used).exit_code == 0
+    over = run(*M0, option, used - 1, "--json")
+    assert (over.exit_code, json.loads(over.stdout)["ok"]) == (1, False)
+    assert f"over the budget of {used - 1}" in over.stderr
+    assert run(*M0, option, 0).exit_code == 1
+
+
+def test_a_board_chooses_its_chip():
+    done = run("--board", "ct62", "--layout", "auto", "--cflags", "-O2")
+    assert done.exit_code == 0, done.output
+    assert "branches fits the Heltec HT-CT62" in done.stdout and " -O2" in done.stdout
+    assert "rv32imc" in done.stdout and "esp32" not in done.stdout
+
+
+def test_several_outputs():
+    joblib.dump(DecisionTreeRegressor().fit(np.eye(3), np.eye(3) + 0.5), "my model.joblib")
+    assert report(*M0)["cortex-m0"]["branches"]["mean"] > 5
+
+
+def test_a_model_that_does_not_fit_is_a_cell_and_fails_any_budget():
+    joblib.dump(DecisionTreeClassifier().fit(np.eye(2, 2100), [0, 1]), "my model.joblib")
+    done = run("--board", "mega", "--layout", "branches")
+    assert done.exit_code == 0 and "branches does not fit the Arduino Mega" in done.stdout
+    assert run("--board", "mega", "--layout", "branches", "--max-flash", 10**6).exit_code == 1
+
+
+def test_missing_tools_leave_what_can_be_measured(monkeypatch):
+    hide(monkeypatch, "qemu", "avr", "riscv")
+    targets = report("--layout", "table")
+    assert targets["cortex-m0"]["table"]["mean"]
+    assert targets["esp32"]["table"]["flash"] and "qemu-user" in targets["esp32"]["table"]["problem"]
+    assert targets["avr"]["table"]["flash"] is None
+    assert run("--board", "v3", "--layout", "table", "--max-flash", 10**6).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "arguments", [("--on", "avr"), ("--board", "mega"), ("--board", "v3", "--max-instructions", 10**6)]
+)
+def test_a_figure_that_was_asked_for_and_is_missing_is_an_error(monkeypatch, arguments):
+    hide(monkeypatch, "qemu", "avr")
+    done = run("--layout", "table", *arguments)
+    assert done.exit_code == 3 and "apt install" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments", [("--on", "native"), ("--board", "uno"), ("--max-flash", -1), ("--data", "no.csv")]
+)
+def test_bad_usage(arguments):
+    assert run(*arguments).exit_code == 2
