@@ -100,3 +100,9 @@ def test_spellings_merge_but_short_codes_do_not():
     ]
     assert one_spelling(pd.Series(["AA", "Aa", "aa"]))[1] == {}
     assert one_spelling(pd.Series(["M"] * 10 + ["m"]))[1] == {"m": "M"}
+
+
+def test_an_ignored_feature_is_zero_whatever_the_table_holds_or_lacks(rows):
+    assert rows("name,t\nAna,5\n", Feature("name", ignored=True), "t", Feature("gone", ignored=True)).tolist() == [
+        [0, 5, 0]
+    ]

@@ -14,8 +14,9 @@ from treeflash.tables.labels import label_positions, meaning
 
 def to_rows(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> NDArray[np.float32]:
     """Columns are taken by name, and categories by name too. Unknown text gets a code that is no category."""
-    rows = np.empty((len(frame), len(features)), np.float32)
-    for at, (feature, column) in enumerate(zip(features, _columns(frame, features), strict=True)):
+    rows = np.zeros((len(frame), len(features)), np.float32)
+    for at, column in _columns(frame, features).items():
+        feature = features[at]
         with np.errstate(over="ignore"):  # beyond float32, a reading is infinite
             rows[:, at] = _codes(frame, column, feature) if feature.categories else to_numbers(frame, column)
     return rows
@@ -39,16 +40,20 @@ def _has_text(feature: ir.Feature) -> bool:
     return any(isinstance(category.label, str) for category in feature.categories)
 
 
-def _columns(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> list[str]:
+def _columns(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> dict[int, str]:
+    """For the position of each feature that the model does not ignore."""
     names = [feature.name for feature in features]
-    if names == [f"x{at}" for at in range(len(names))] and not all(columns_like(frame, name) for name in names):
+    needed = [at for at, feature in enumerate(features) if not feature.ignored]
+    if names == [f"x{at}" for at in range(len(names))] and not all(columns_like(frame, names[at]) for at in needed):
         names = _by_position(frame, features)
-    columns = [find_column(frame, name, as_text=_has_text(of)) for name, of in zip(names, features, strict=True)]
-    taken: dict[str, str] = {}
-    for name, column in zip(names, columns, strict=True):
-        if (other := taken.setdefault(column, name)) != name:
-            raise TreeflashError(f"{source(frame)} has one column for both {other!r} and {name!r}. Add the other.")
-    return columns
+    taken: dict[str, int] = {}
+    for at in needed:
+        column = find_column(frame, names[at], as_text=_has_text(features[at]))
+        if (other := taken.setdefault(column, at)) != at:
+            raise TreeflashError(
+                f"{source(frame)} has one column for both {names[other]!r} and {names[at]!r}. Add the other."
+            )
+    return {at: column for column, at in taken.items()}
 
 
 def _by_position(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> list[str]:

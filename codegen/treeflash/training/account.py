@@ -46,8 +46,7 @@ def as_text(trained: Trained, model: ir.Model) -> str:
     sections = ["\n".join(_choices(trained))]
     if trained.search:
         sections.append(_search(trained.search, trained.pruned_leaves))
-    size = f"depth {_depth(model)}, {model.n_leaves:,} {'leaf' if model.n_leaves == 1 else 'leaves'}"
-    sections.append(f"Rules ({size}{' in all' if len(model.trees) > 1 else ''})\n{rules_text(model, _RULE_LINES)}")
+    sections.append(_rules(model))
     sections += _classification(trained.exam) if trained.target.labels else [_regression(trained.exam)]
     if trained.plain_exam:
         sections.append(_both_modes(trained, trained.plain_exam))
@@ -56,6 +55,13 @@ def as_text(trained: Trained, model: ir.Model) -> str:
 
 def _depth(model: ir.Model) -> int:
     return max(tree.depth for tree in model.trees)
+
+
+def _rules(model: ir.Model) -> str:
+    leaves = f"{model.n_leaves:,} {'leaf' if model.n_leaves == 1 else 'leaves'}"
+    heading = f"Rules (depth {_depth(model)}, {leaves}{' in all' if len(model.trees) > 1 else ''})"
+    rest = "\n`treeflash report` draws the rest." if len(model.trees[0]) > _RULE_LINES + 1 else ""
+    return f"{heading}\n{rules_text(model, _RULE_LINES)}{rest}"
 
 
 def _choices(trained: Trained) -> Iterator[str]:
