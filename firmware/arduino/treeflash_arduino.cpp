@@ -77,9 +77,6 @@ bool treeflash_port_is_pressed(void) { return false; }
 // Stands in where there is no treeflash_sensors.cpp.
 __attribute__((weak)) bool treeflash_read_sensor(int, float *) { return false; }
 
-#define TREEFLASH_QUOTED(word) #word
-#define TREEFLASH_TEXT(macro) TREEFLASH_QUOTED(macro)
-
 void setup()
 {
     static treeflash_board board = {TREEFLASH_TEXT(TREEFLASH_BOARD), 0, 0, false};

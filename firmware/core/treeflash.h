@@ -11,6 +11,10 @@
 extern "C" {
 #endif
 
+/* A build flag gives the board's name as a bare word, since quotes do not survive every shell. */
+#define TREEFLASH_QUOTED(word) #word
+#define TREEFLASH_TEXT(macro) TREEFLASH_QUOTED(macro)
+
 /* A screen is a grid of 6 by 10 pixel cells. Large letters are 10 by 20. */
 #define TREEFLASH_CELL_WIDTH 6
 #define TREEFLASH_CELL_HEIGHT 10

@@ -119,9 +119,15 @@ static size_t length_of(span text)
     return (size_t)(text.end - text.start);
 }
 
-static int lower(char c)
+/* Takes one letter, in lower case and without its accent: many terminals cannot send accents as UTF-8. */
+static int take_bare_letter(const char **text, const char *end)
 {
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+    static const char bare[] = "aaaaaa ceeeeiiii nooooo ouuuuy  "; /* from U+00C0, and again from U+00E0 */
+    int byte = (unsigned char)*(*text)++;
+    if (byte == 0xC3 && *text < end && (**text & 0xC0) == 0x80 && bare[**text & 0x1F] != ' ') {
+        return bare[*(*text)++ & 0x1F];
+    }
+    return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
 }
 
 static bool is_exactly(span text, const char *word)
@@ -129,15 +135,16 @@ static bool is_exactly(span text, const char *word)
     return length_of(text) == strlen(word) && memcmp(text.start, word, length_of(text)) == 0;
 }
 
-static bool is_in_any_case(span text, const char *word)
+static bool is_loosely(span text, const char *word)
 {
-    for (; text.start < text.end && *word; text.start++, word++) {
-        if (lower(*text.start) != lower(*word)) return false;
+    const char *word_end = word + strlen(word);
+    while (text.start < text.end && word < word_end) {
+        if (take_bare_letter(&text.start, text.end) != take_bare_letter(&word, word_end)) return false;
     }
-    return text.start == text.end && !*word;
+    return text.start == text.end && word == word_end;
 }
 
-/* Its exact name; else the only one that fits in another letter case, or as the display spells it. */
+/* Its exact name; else the only one that fits but for case and accents, or as the display spells it. */
 static const treeflash_category *find_category(const treeflash_feature *feature, span text)
 {
     const treeflash_category *found = NULL;
@@ -145,7 +152,7 @@ static const treeflash_category *find_category(const treeflash_feature *feature,
     for (uint16_t i = 0; i < feature->n_categories; i++) {
         const treeflash_category *category = &feature->categories[i];
         if (is_exactly(text, category->name.text)) return category;
-        if (is_in_any_case(text, category->name.text) || is_in_any_case(text, category->name.drawn)) {
+        if (is_loosely(text, category->name.text) || is_loosely(text, category->name.drawn)) {
             found = category;
             n_found++;
         }
@@ -160,7 +167,7 @@ static bool parse_reading(const treeflash_feature *feature, span text, float *va
         *value = category->code;
         return true;
     }
-    if (is_exactly(text, "?") || is_in_any_case(text, "nan")) {
+    if (is_exactly(text, "?") || is_loosely(text, "nan")) {
         *value = treeflash_from_bits(TREEFLASH_NAN_BITS);
         return true;
     }

@@ -43,8 +43,9 @@ static int letters_in(const char *text)
 static char *put(char *out, const char *text, int room)
 {
     int count = letters_in(text);
-    int cut_from = count > room ? room / 2 : count;
-    int cut_to = count - (room - 1) / 2;
+    int tail = (room + 1) / 4;
+    int cut_from = count > room ? room - 1 - tail : count;
+    int cut_to = count - tail;
     for (int i = 0; i < count && room > 0; i++) {
         unsigned letter = (unsigned char)*text++;
         if (letter >= 0xC0) letter = letter << 6 | ((unsigned char)*text++ & 0x3Fu);

@@ -4,6 +4,10 @@
 
 #include "../core/treeflash.h"
 
+#ifndef TREEFLASH_BOARD
+#define TREEFLASH_BOARD native
+#endif
+
 void treeflash_port_send(char byte)
 {
     /* Windows adds the carriage return by itself. */
@@ -31,7 +35,7 @@ void treeflash_port_draw(const treeflash_screen *screen) { (void)screen; }
 
 int main(void)
 {
-    static const treeflash_board board = {"native", 0, 0, false};
+    static const treeflash_board board = {TREEFLASH_TEXT(TREEFLASH_BOARD), 0, 0, false};
     treeflash_start(&board);
     for (int byte; (byte = getchar()) != EOF;) treeflash_receive((char)byte);
     treeflash_receive('\n');

@@ -5,6 +5,7 @@ from treeflash_decision import NAN
 from treeflash_setup import FEATURES, MODEL_NAME, N_SAMPLES, N_SHOWN, OUTPUTS, TASK, model
 
 _DIGITS = 7
+_BARE = "aaaaaa ceeeeiiii nooooo ouuuuy  "  # from U+00C0, and again from U+00E0
 
 
 class BadLine(Exception):
@@ -43,13 +44,22 @@ def sentence(decision):
     return origin + ": " + answers + (" | " + readings if readings else "")
 
 
+def _bare(text):
+    """In lower case and without accents: many terminals cannot send them as UTF-8."""
+    first, *accented = text.split(b"\xc3")
+    for rest in accented:
+        letter = _BARE[rest[0] & 0x1F] if rest and rest[0] & 0xC0 == 0x80 else " "
+        first += b"\xc3" + rest if letter == " " else letter.encode() + rest[1:]
+    return first.lower()
+
+
 def _find_category(feature, text):
-    """Its exact name; else the only one that fits in another letter case, or as the display spells it."""
+    """Its exact name; else the only one that fits but for case and accents, or as the display spells it."""
     found = []
     for name, code in feature.categories:
         if text == name[0].encode():
             return code
-        if text.lower() in (name[0].encode().lower(), name[1].encode().lower()):
+        if _bare(text) in (_bare(name[0].encode()), _bare(name[1].encode())):
             found.append(code)
     return found[0] if len(found) == 1 else None
 
@@ -58,7 +68,7 @@ def _parse_reading(feature, text):
     value = _find_category(feature, text) if feature.categories else parse_float(text)
     if value is not None:
         return value
-    if text.lower() in (b"?", b"nan"):
+    if _bare(text) in (b"?", b"nan"):
         return NAN
     takes = ", ".join(name[0] for name, _ in feature.categories) if feature.categories else "a number"
     raise BadLine(feature.name[0] + " takes " + takes + ", or ? for missing")

@@ -3,7 +3,15 @@
 import framebuf
 
 # A word for each letter from the space on. Each digit, in base 32, is a row of five pixels, from the top.
-_ASCII = ["0", "4444404", "aaa", "aavavaa", "4fke5u4", "op248j3", "cik8lid", "448", "2488842", "8422248", "04lel4", "044v44", "00000448", "000v", "00000cc", "11248gg", "ehjlphe", "4c4444e", "eh1248v", "u11e11u", "26aiv22", "vgu11he", "68guhhe", "v124888", "ehhehhe", "ehhf12c", "0cc0cc", "0cc0c48", "248g842", "00v0v", "8421248", "eh12404", "ehnlnge", "4ahhvhh", "uhhuhhu", "ehggghe", "uhhhhhu", "vgguggv", "vgguggg", "ehgjhhf", "hhhvhhh", "e44444e", "72222ic", "hikokih", "ggggggv", "hrllhhh", "hhpljhh", "ehhhhhe", "uhhuggg", "ehhhlid", "uhhukih", "fgge11u", "v444444", "hhhhhhe", "hhhhaa4", "hhhllrh", "hha4ahh", "hha4444", "v1248gv", "e88888e", "gg84211", "e22222e", "4ah", "0000000v", "842", "00e1fhf", "gguhhhu", "00fgggf", "11fhhhf", "00ehvge", "698s888", "00fhhf1e", "gguhhhh", "40c444e", "206222ic", "ggikoki", "c44444e", "00qllll", "00uhhhh", "00ehhhe", "00uhhugg", "00fhhf11", "00mpggg", "00fge1u", "88s8896", "00hhhhf", "00hhaa4", "00hhlla", "00ha4ah", "00hhhf1e", "00v248v", "3448443", "4444444", "o44244o", "008l2"]
+_ASCII = (
+    "0 4444404 aaa aavavaa 4fke5u4 op248j3 cik8lid 448 2488842 8422248 04lel4 044v44 00000448 000v 00000cc 11248gg "
+    "ehjlphe 4c4444e eh1248v u11e11u 26aiv22 vgu11he 68guhhe v124888 ehhehhe ehhf12c 0cc0cc 0cc0c48 248g842 00v0v "
+    "8421248 eh12404 ehnlnge 4ahhvhh uhhuhhu ehggghe uhhhhhu vgguggv vgguggg ehgjhhf hhhvhhh e44444e 72222ic "
+    "hikokih ggggggv hrllhhh hhpljhh ehhhhhe uhhuggg ehhhlid uhhukih fgge11u v444444 hhhhhhe hhhhaa4 hhhllrh "
+    "hha4ahh hha4444 v1248gv e88888e gg84211 e22222e 4ah 0000000v 842 00e1fhf gguhhhu 00fgggf 11fhhhf 00ehvge "
+    "698s888 00fhhf1e gguhhhh 40c444e 206222ic ggikoki c44444e 00qllll 00uhhhh 00ehhhe 00uhhugg 00fhhf11 00mpggg "
+    "00fge1u 88s8896 00hhhhf 00hhaa4 00hhlla 00ha4ah 00hhhf1e 00v248v 3448443 4444444 o44244o 008l2 "
+).split()
 _OTHERS = {
     "¿": "4048ghe",
     "¡": "4044444",

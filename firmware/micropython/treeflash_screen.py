@@ -7,7 +7,8 @@ def _fit(text, room):
     """A long text loses its middle, since names often differ only at one end."""
     if len(text) <= room:
         return text
-    return text[: room // 2] + "~" + text[len(text) - (room - 1) // 2 :] if room > 0 else ""
+    tail = (room + 1) // 4
+    return text[: room - 1 - tail] + "~" + text[len(text) - tail :] if room > 0 else ""
 
 
 def _page_of(items, page, per_page):

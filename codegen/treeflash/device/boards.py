@@ -75,10 +75,10 @@ class Board:
     @property
     def taken(self) -> dict[int, str]:
         """The pins that no sensor may use, and what has each."""
-        own = {self.vext: "the Vext power switch", self.led: "the LED", self.button: "the PRG button"}
+        own = _for("the Vext power switch", self.vext) | _for("the LED", self.led) | _for("the PRG button", self.button)
         if self.display:
             own |= _for("the display", self.display.sda, self.display.scl, self.display.reset)
-        return {**self.chip.taken, **self.wired, **{pin: user for pin, user in own.items() if pin is not None}}
+        return {**self.chip.taken, **self.wired, **own}
 
     def pin_name(self, pin: int) -> str:
         """As printed on the board."""
@@ -93,8 +93,8 @@ class Board:
         return replace(self, flash=_SLOT_OF_4MB, options={**self.options, **options})
 
 
-def _for(user: str, *pins: int) -> dict[int, str]:
-    return dict.fromkeys(pins, user)
+def _for(user: str, *pins: int | None) -> dict[int, str]:
+    return {pin: user for pin in pins if pin is not None}
 
 
 _ESPRESSIF = "platformio/espressif32@6.13.0"

@@ -1,16 +1,19 @@
 """A firmware project: the portable core, the adapters, the model, and what joins them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from pathlib import Path
 
+from treeflash import ir
 from treeflash.converted import ConvertedModel
 from treeflash.device.boards import Board
 from treeflash.device.environments import project_ini
 from treeflash.device.setup import Choices, Setup, plan_setup
 from treeflash.emitters import Generated, Room
 from treeflash.emitters.literals import c_float, c_string, python_bytes, python_string
+from treeflash.emitters.plan import Plan
 from treeflash.errors import TreeflashError
 from treeflash.rendering import render
 
@@ -18,6 +21,7 @@ C_ROOT = "src/treeflash"
 
 # Set aside for the Arduino core, the display's library and the firmware itself.
 _FIRMWARE_FLASH = {True: 400_000, False: 30_000}  # by whether the chip is Espressif's
+_MOST_BYTES_A_NODE = 8  # in a table
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,25 @@ class Project:
     def model_folder(self) -> str:
         return f"{C_ROOT}/generated" if self.lang == "c" else "."
 
+    def notes(self, folder: Path, kept: Sequence[str]) -> Iterator[str]:
+        """What its owner should know once it is saved. `kept` are the files that they had changed."""
+        sensors_file = "src/treeflash_sensors.cpp" if self.lang == "c" else "treeflash_sensors.py"
+        if kept:
+            yield f"Your changes to {', '.join(kept)} are kept."
+        if sensors_file in kept:
+            return
+        if self.setup.custom_features:
+            names = ", ".join(self.setup.custom_features)
+            yield f"Fill in {folder / sensors_file} to read {names}. Until then the board says that they are missing."
+        elif not self.setup.has_sensors:
+            button = ", and steps through samples at each press of PRG" if self.board.button is not None else ""
+            yield f"With no --sensor, the board takes typed readings{button}."
+
 
 def plan_project(model: ConvertedModel, board: Board, choices: Choices) -> Project:
     if choices.lang == "micropython" and not board.chip.micropython:
         raise TreeflashError(f"There is no MicroPython for the {board.title}. Use --lang c.")
+    _check_fit(model.ir, board)
     setup = plan_setup(model, board, choices)
     code = model.generate(choices.lang, choices.layout, Room(board.flash - _FIRMWARE_FLASH[board.chip.is_espressif]))
     values = {"model": model.ir, "board": board, "setup": setup, "lang": choices.lang}
@@ -53,6 +72,18 @@ def plan_project(model: ConvertedModel, board: Board, choices: Choices) -> Proje
         users = {"treeflash_sensors.py": render("firmware/treeflash_sensors.py.j2", **values)}
     readme = {"README.md": render("firmware/README.md.j2", **values)}
     return Project(board, choices.lang, setup, code, ours | users | readme)
+
+
+def _check_fit(model: ir.Model, board: Board) -> None:
+    """Refuses only what cannot fit in any layout. Closer cases are for the build to tell, before any upload."""
+    if model.n_nodes * _MOST_BYTES_A_NODE <= board.flash:
+        return
+    table = Plan(model).table
+    if (least := len(table.nodes) + table.thresholds.nbytes) > board.flash:
+        raise TreeflashError(
+            f"The model will not fit: its {model.n_nodes:,} nodes take at least {least:,} bytes, and the {board.title} "
+            f"has {board.flash:,} for the whole firmware. Use fewer or shallower trees, or a board with more flash."
+        )
 
 
 def c_sources(model: ConvertedModel, setup: Setup, code: Mapping[str, str]) -> dict[str, str]:

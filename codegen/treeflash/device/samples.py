@@ -33,21 +33,30 @@ def choose_samples(model: ConvertedModel, needed: list[bool]) -> Samples:
     words = np.hstack([rows.view(np.uint32), answers.classes.astype(np.uint32), values.view(np.uint32)])
 
     decided = _is_decided(model.ir, answers)
-    oddity = _oddity(rows[:, needed]) + rows.shape[1] * np.isnan(values).any(axis=1)
-    plain = decided & (oddity == oddity[decided].min())
+    plain = decided & np.isfinite(rows[:, needed]).all(axis=1) & ~np.isnan(values).any(axis=1)
+    plain = plain if plain.any() else decided
+    by_oddity = np.argsort(_oddity(model.ir, rows), kind="stable")
     fewer = -(-words.shape[1] // _WIDE_ROW)
-    shown = _varied(np.flatnonzero(plain), answers)[: max(_SHOWN // fewer, 2)]
+    shown = _varied(by_oddity[plain[by_oddity]], answers)[: max(_SHOWN // fewer, 2)]
     awkward = _varied(np.flatnonzero(decided & ~plain), answers)[: max(_AWKWARD // fewer, 1)]
 
     largest = np.max(np.abs(values), where=np.isfinite(values), initial=0) if model.ir.task is ir.Task.REGRESS else 1
     return Samples(words[np.concatenate([shown, awkward])], len(shown), _TOLERANCE * float(largest))
 
 
-def _oddity(readings: NDArray[np.float32]) -> NDArray[np.int64]:
-    """How many of each row's readings no sensor would give."""
+def _oddity(model: ir.Model, rows: NDArray[np.float32]) -> NDArray[np.int64]:
+    """How many of each row's readings are no category, or lie far from all the thresholds."""
+    low, high = np.full(rows.shape[1], np.inf), np.full(rows.shape[1], -np.inf)
+    for tree in model.trees:
+        compares = ~tree.is_leaf & (tree.category_set == ir.NO_SET) & np.isfinite(tree.threshold)
+        np.minimum.at(low, tree.feature[compares], tree.threshold[compares])
+        np.maximum.at(high, tree.feature[compares], tree.threshold[compares])
     with np.errstate(invalid="ignore"):
-        size = np.abs(readings)
-        return (~((size == 0) | ((size > 1e-20) & (size < 1e20)))).sum(axis=1)
+        odd = (rows < low - np.abs(low) / 2) | (rows > high + np.abs(high)) | ((rows != 0) & (np.abs(rows) < 1e-30))
+        for position, feature in enumerate(model.features):
+            if feature.categories:
+                odd[:, position] = ~np.isin(rows[:, position], [one.code for one in feature.categories])
+    return odd.sum(axis=1)
 
 
 def _is_decided(model: ir.Model, answers: ir.Answers) -> NDArray[np.bool_]:

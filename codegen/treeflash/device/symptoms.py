@@ -9,7 +9,8 @@ _SYMPTOMS = (
     (
         r"Detected size\(\d+k\) smaller",
         "has less flash than its firmware was built for, so it restarts for ever. `treeflash flash` reads the size and "
-        "builds to suit; in your own project set board_upload.flash_size = 4MB and board_build.partitions = default.csv.",
+        "builds to suit. In your own project, set board_upload.flash_size = 4MB and "
+        "board_build.partitions = default.csv.",
     ),
     (
         r"invalid header",

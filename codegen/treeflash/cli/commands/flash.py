@@ -1,0 +1,106 @@
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from treeflash.cli.commands.firmware import project_folder, project_options
+from treeflash.cli.options import json_option, model_argument, port_option
+from treeflash.cli.printing import print_json, progress_bar
+from treeflash.progress import Progress
+
+if TYPE_CHECKING:
+    from treeflash import ConvertedModel
+    from treeflash.device.ports import Ask
+    from treeflash.flashing.flow import User
+
+
+@click.command()
+@model_argument
+@click.option("--board", help="Such as v3; see `treeflash boards`.  [default: ask]")
+@port_option
+@project_options
+@click.option("--upload-speed", type=click.IntRange(9600), metavar="BAUD", help="Try 115200 if uploads break off.")
+@click.option(
+    "--max-rows",
+    type=click.IntRange(1),
+    default=5000,
+    show_default=True,
+    metavar="N",
+    help="The most test rows to send to the board.",
+)
+@json_option
+def flash(
+    model: "ConvertedModel",
+    board: str | None,
+    port: str | None,
+    output: Path | None,
+    upload_speed: int | None,
+    max_rows: int,
+    as_json: bool,
+    **choices: Any,
+) -> None:
+    """Put the model on a board, and check there that it answers as Python does.
+
+    The board then runs by itself. The exit code is 1 on a mismatch, and 3 if a tool or the board fails.
+    """
+    from treeflash.device.boards import find_board
+    from treeflash.device.setup import Choices
+    from treeflash.flashing import flow
+
+    target = flow.Target(find_board(board) if board else None, port, upload_speed)
+    with _user(to_stderr=as_json) as user:
+        result = flow.flash(model, Choices(**choices), target, project_folder(model, output), user, max_rows)
+    if not result.ok:
+        untouched = "" if "board" in result.targets else "\nNothing was uploaded."
+        click.echo(f"\n{result.summary()}{untouched}", err=as_json)
+    else:
+        on_board, covered = result.targets["board"], result.coverage
+        reach = f"reaching {covered.leaves_reached:,} of {covered.leaves:,} leaves"
+        user.say("Checked", f"on the board: {on_board.verdict}, {reach}; {on_board.where}")
+        click.echo("\nThe board now runs by itself. To watch it or type readings: treeflash monitor", err=as_json)
+    if as_json:
+        print_json(result.as_dict())
+    click.get_current_context().exit(0 if result.ok else 1)
+
+
+def terminal_question() -> "Ask | None":
+    """None when nobody is there to answer."""
+    return _ask if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else None
+
+
+def _ask(question: str, options: Sequence[str]) -> int:
+    click.echo(question, err=True)
+    for number, option in enumerate(options, 1):
+        click.echo(f"  {number}  {option}", err=True)
+    return int(click.prompt("Number", type=click.IntRange(1, len(options)), err=True)) - 1
+
+
+@contextmanager
+def _user(to_stderr: bool) -> Iterator["User"]:
+    """Takes the progress bar down before each line or question, which it would paint over."""
+    from treeflash.flashing.flow import User
+
+    bars: list[Progress] = []
+    with ExitStack() as showing:
+
+        def clear() -> None:
+            showing.close()
+            bars.clear()
+
+        def progress(task: str, done: int, total: int) -> None:
+            if not bars:
+                bars.append(showing.enter_context(progress_bar()))
+            bars[0](task, done, total)
+
+        def say(step: str, result: str) -> None:
+            clear()
+            click.echo(f"{step:<10} {result}", err=to_stderr)
+
+        def ask(question: str, options: Sequence[str]) -> int:
+            clear()
+            return _ask(question, options)
+
+        yield User(say, ask if terminal_question() else None, progress)

@@ -1,0 +1,36 @@
+import io
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from treeflash.cli.commands.flash import terminal_question
+from treeflash.cli.options import port_option
+
+
+@click.command()
+@port_option
+@click.option("--log", type=click.Path(path_type=Path), metavar="CSV", help="Add each decision to this file.")
+@click.option("--seconds", type=click.FloatRange(0, min_open=True), metavar="N", help="Stop after this long.")
+def monitor(port: str | None, log: Path | None, seconds: float | None) -> None:
+    """Show what a flashed board decides, and send it the readings that you type.
+
+    Type them in order, such as `14.2, 20.1, 0.05`: a category by its name, and ? for a missing one. Ctrl-C stops.
+    """
+    from treeflash.device.link import SerialLink
+    from treeflash.device.monitoring import Monitor
+    from treeflash.device.ports import find_port
+    from treeflash.device.session import Session
+    from treeflash.emitters.literals import printable
+
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    with SerialLink(find_port(port, terminal_question()).name) as link:
+        session = Session(link)
+        watcher = Monitor(session, click.echo, log)
+        names = printable(", ".join(feature.name for feature in watcher.model.features))
+        click.echo(f"{watcher.model.name} (id {session.hello.model_id}) is on {link.name}. Ctrl-C stops.", err=True)
+        click.echo(f"Type readings for: {names}", err=True)
+        with suppress(KeyboardInterrupt):
+            watcher.run(sys.stdin or (), seconds)

@@ -1,0 +1,60 @@
+"""Building and uploading a C project."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from treeflash.device.boards import Board
+from treeflash.errors import ToolError
+from treeflash.flashing.advice import SMALLER, advise
+from treeflash.flashing.tools import run_module
+from treeflash.progress import Progress
+
+BUILD_SECONDS = 3600  # the first build downloads the toolchain
+UPLOAD_SECONDS = 600
+
+_STACK_BYTES = 1024
+
+
+@dataclass(frozen=True)
+class Usage:
+    used: int
+    total: int
+
+
+def build(folder: Path, board: Board, progress: Progress) -> Usage | None:
+    """Returns the flash that the firmware takes, if PlatformIO tells."""
+
+    def follow(line: str) -> None:
+        if re.match(r"\w+ Manager: Installing", line):
+            progress("Downloading the toolchain (the first time only)", 0, 0)
+        elif line.startswith("Compiling"):
+            progress("Building", 0, 0)
+
+    progress("Building", 0, 0)
+    outcome = run_module("platformio", ["run", "-d", folder, "-e", board.name], BUILD_SECONDS, follow)
+    if not outcome.ok:
+        raise ToolError(f"The build failed. {advise(outcome)} To see it all, run `pio run` in {folder}.")
+    # PlatformIO only warns of this, and the board would crash.
+    if (ram := _usage("RAM", outcome.output)) and ram.used + _STACK_BYTES > ram.total:
+        raise ToolError(
+            f"The firmware takes {ram.used:,} bytes of RAM and needs {_STACK_BYTES:,} more for its stack, but the "
+            f"{board.title} has {ram.total:,}. Names take most of it, so use fewer features. {SMALLER}"
+        )
+    return _usage("Flash", outcome.output)
+
+
+def upload(folder: Path, board: Board, port: str, progress: Progress) -> None:
+    def follow(line: str) -> None:
+        if percent := re.search(r"^Writing.*?(\d+)(?:\.\d+)? ?%", line):
+            progress("Uploading", int(percent[1]), 100)
+
+    progress("Connecting to the chip", 0, 0)
+    arguments: list[str | Path] = ["run", "-d", folder, "-e", board.name, "-t", "upload", "--upload-port", port]
+    if not (outcome := run_module("platformio", arguments, UPLOAD_SECONDS, follow)).ok:
+        raise ToolError(f"The upload to {port} failed. {advise(outcome)}")
+
+
+def _usage(memory: str, output: str) -> Usage | None:
+    found = re.search(rf"^{memory}:.*used (\d+) bytes from (\d+) bytes", output, re.MULTILINE)
+    return Usage(int(found[1]), int(found[2])) if found else None

@@ -1,0 +1,53 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from tests.models import ROOT
+from treeflash.cli import treeflash
+from treeflash.device.boards import BOARDS, MEGABYTE, find_board
+from treeflash.device.environments import board_flags, project_ini
+from treeflash.errors import TreeflashError
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("V2", "v2"),
+        ("v3.2", "v3"),
+        ("heltec_wifi_lora_32_V3", "v3"),
+        ("heltec_wifi_kit_32_v2", "kit-v2"),
+        ("esp32dev", "esp32"),
+    ],
+)
+def test_short_names_and_platformio_ids_both_work(text, name):
+    assert find_board(text).name == name
+
+
+def test_an_unknown_board_lists_the_known():
+    with pytest.raises(TreeflashError, match="no board 'v5'. Choose one of: v2, v3, v4"):
+        find_board("v5")
+
+
+@pytest.mark.parametrize("board", BOARDS, ids=lambda board: board.name)
+def test_suggested_pins_are_free_and_analogue(board):
+    assert set(board.sensor_pins) <= set(board.chip.adc_pins) - board.taken.keys()
+    assert board.taken.keys() <= set(board.chip.pins)
+
+
+def test_only_boards_with_no_bridge_move_serial_to_usb():
+    moved = [board.name for board in BOARDS if "CDC_ON_BOOT=1" in " ".join(board_flags(board))]
+    assert moved == ["v4", "ct62-usb"]
+
+
+def test_a_4_mb_unit_gets_a_4_mb_build():
+    small = find_board("stick").with_flash_chip(4 * MEGABYTE)
+    assert small.flash == 1_310_720
+    assert "board_upload.flash_size = 4MB\nboard_build.partitions = default.csv" in project_ini(small)
+    assert not find_board("v4").with_flash_chip(16 * MEGABYTE).options
+
+
+def test_the_command_and_the_docs_list_every_board():
+    listed = json.loads(CliRunner().invoke(treeflash, ["boards", "--json"]).stdout)["boards"]
+    assert [board["name"] for board in listed] == [board.name for board in BOARDS]
+    assert CliRunner().invoke(treeflash, ["boards"]).stdout in (ROOT / "docs/getting-started.md").read_text("utf-8")

@@ -1,0 +1,111 @@
+import errno
+from types import SimpleNamespace
+
+import pytest
+import serial
+from serial.tools.list_ports_common import ListPortInfo
+
+from treeflash.device import link, ports
+from treeflash.device.link import SerialLink
+from treeflash.device.ports import find_port
+from treeflash.errors import ToolError, TreeflashError
+
+CP210X, NATIVE, MODEM = 0x10C4, 0x303A, 0x1199
+
+
+@pytest.fixture
+def plug(monkeypatch):
+    def plug_in(**vendors):
+        found = []
+        for name, vendor in vendors.items():
+            found.append(ListPortInfo(name, skip_link_detection=True))
+            found[-1].vid, found[-1].description = vendor, "USB serial"
+        monkeypatch.setattr(ports.list_ports, "comports", lambda: found)
+
+    return plug_in
+
+
+def test_takes_the_one_board_and_no_built_in_port(plug):
+    plug(COM1=None, COM12=CP210X)
+    assert find_port(None).name == "COM12"
+
+
+def test_with_no_board_it_names_the_cable_and_the_driver(plug):
+    plug(COM1=None)
+    with pytest.raises(ToolError, match=r"cable that carries data.*CP210x driver"):
+        find_port(None)
+
+
+@pytest.mark.parametrize("vendors", [{"COM3": CP210X, "COM10": NATIVE}, {"COM10": MODEM}])
+def test_never_guesses(plug, vendors):
+    plug(**vendors)
+    with pytest.raises(TreeflashError, match=r"with --port: .*COM10 \(USB serial\)") as caught:
+        find_port(None)
+    assert caught.value.exit_code == 2
+    assert find_port(None, lambda question, options: len(options) - 1).name == "COM10"
+
+
+def test_a_named_port_is_matched_in_any_case(plug):
+    plug(COM3=CP210X, COM10=NATIVE)
+    assert (find_port("com10").name, find_port("com10").is_native_usb) == ("COM10", True)
+    assert find_port("COM7").is_native_usb is None
+
+
+def test_a_missing_port_and_a_plain_file_are_told_apart(tmp_path):
+    with pytest.raises(ToolError, match="There is no port"):
+        SerialLink(str(tmp_path / "ttyUSB0"))
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(ToolError, match=r"Cannot use .* as a serial port"):
+        SerialLink(str(tmp_path / "notes"))
+    assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_a_port_in_use_is_said_to_be(desk):
+    with SerialLink(desk.port), pytest.raises(ToolError, match=r"is in use\. Close the other program"):
+        SerialLink(desk.port)
+
+
+@pytest.mark.parametrize(
+    ("platform", "error", "advice"),
+    [
+        ("linux", (errno.EACCES, "Permission denied"), "usermod -aG dialout"),
+        ("win32", ("could not open port 'COM5': PermissionError(13, 'Acceso denegado.', None, 5)",), "is in use"),
+        ("win32", ("could not open port 'COM5': FileNotFoundError(2, '系统找不到', None, 2)",), "There is no port"),
+    ],
+)
+def test_advice_on_a_port_that_does_not_open(monkeypatch, platform, error, advice):
+    def refuse(name):
+        raise serial.SerialException(*error)
+
+    monkeypatch.setattr(link, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(link, "_open", refuse)
+    with pytest.raises(ToolError, match=advice):
+        SerialLink("COM5")
+
+
+@pytest.mark.parametrize("system", ["nt", "posix"])
+def test_opening_and_closing_never_hold_the_chip_in_reset(monkeypatch, system):
+    states = []
+
+    class Port:
+        dtr = rts = True
+        is_open = False
+
+        def __setattr__(self, name, value):
+            super().__setattr__(name, value)
+            if self.is_open:
+                states.append((self.dtr, self.rts))
+
+        def open(self):
+            self.is_open = True
+
+        def close(self):
+            self.is_open = False
+
+    monkeypatch.setattr(link, "os", SimpleNamespace(name=system))
+    monkeypatch.setattr(serial, "Serial", lambda **settings: Port())
+    with SerialLink("COM5"):
+        assert states[-1] == (True, True)
+    assert states[0] == ((False, False) if system == "nt" else (True, True))
+    assert states[-1] == (False, False)
+    assert (False, True) not in states

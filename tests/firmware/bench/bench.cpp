@@ -1,0 +1,99 @@
+// Runs the Arduino adapter by the script on stdin, in made-up time, and prints what it does. See ../benches.py.
+#include <cstdio>
+#include <cstdlib>
+#include <deque>
+#include <iostream>
+#include <map>
+#include <string>
+
+#include "Arduino.h"
+#include "U8g2lib.h"
+#include "Wire.h"
+
+static uint32_t clock_start, now;
+static std::map<int, int> levels, millivolts;
+static std::deque<uint8_t> received;
+static std::string sent;
+static bool has_display = true;
+
+BenchSerial Serial;
+BenchWire Wire;
+
+#define LOG(format, ...) std::printf("%u " format "\n", now, ##__VA_ARGS__)
+
+static std::string hex(const std::string &bytes)
+{
+    std::string text;
+    for (unsigned char byte : bytes) text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+    return text;
+}
+
+void pinMode(uint8_t pin, uint8_t mode)
+{
+    LOG("mode %d %s", pin, mode == OUTPUT ? "out" : mode == INPUT ? "in" : mode == INPUT_PULLUP ? "pullup" : "pulldown");
+    levels.emplace(pin, mode == INPUT_PULLUP);
+}
+
+void digitalWrite(uint8_t pin, uint8_t level) { LOG("write %d %d", pin, level); }
+int digitalRead(uint8_t pin) { return levels.at(pin); }
+uint32_t analogReadMilliVolts(uint8_t pin) { return millivolts.at(pin); }
+void delay(uint32_t length) { now += length; }
+uint32_t millis() { return clock_start + now; }
+uint32_t micros() { return millis() * 1000; }
+
+void BenchSerial::begin(unsigned long baud) { LOG("baud %lu", baud); }
+int BenchSerial::available() { return (int)received.size(); }
+
+int BenchSerial::read()
+{
+    int byte = received.front();
+    received.pop_front();
+    return byte;
+}
+
+void BenchSerial::write(uint8_t byte)
+{
+    sent += (char)byte;
+    if (byte == '\n') {
+        LOG("serial %s", hex(sent).c_str());
+        sent.clear();
+    }
+}
+
+void BenchWire::begin(int sda, int scl) { LOG("i2c %d %d", sda, scl); }
+void BenchWire::beginTransmission(uint8_t address) { LOG("address %d", address); }
+uint8_t BenchWire::endTransmission() { return has_display ? 0 : 2; }
+
+void BenchDisplay::begin() { LOG("display %d %d", width, height); }
+void BenchDisplay::clearBuffer() { LOG("frame"); }
+void BenchDisplay::sendBuffer() {}
+
+void BenchDisplay::drawStr(u8g2_uint_t x, u8g2_uint_t y, const char *text)
+{
+    // A cell of 6x10 reaches 8 pixels above its baseline, and one of 10x20 reaches 16.
+    int top = y - (font == 6 ? 8 : 16), right = x + font * (int)std::string(text).size();
+    if (top < 0 || top + (font == 6 ? 10 : 20) > height || right > width) std::abort();
+    LOG("text %d %s", font, hex(text).c_str());
+}
+
+int main()
+{
+    bool started = false;
+    for (std::string command; std::cin >> command;) {
+        int pin;
+        std::string bytes;
+        if (command == "unplug-display") has_display = false;
+        if (command == "clock-wraps-in") std::cin >> clock_start, clock_start = -clock_start;
+        if (command == "level") std::cin >> pin >> levels[pin];
+        if (command == "millivolts") std::cin >> pin >> millivolts[pin];
+        if (command == "send") std::cin >> bytes;
+        for (size_t i = 0; i < bytes.size(); i += 2) received.push_back((uint8_t)std::stoi(bytes.substr(i, 2), 0, 16));
+        if (command == "wait") {
+            uint32_t length;
+            std::cin >> length;
+            if (!started) setup();
+            started = true;
+            for (uint32_t end = now + length; now < end; now += 5) loop();
+        }
+    }
+}
