@@ -82,7 +82,7 @@ def _check_tree(tree: Nodes, n_columns: int, n_scores: int) -> None:
         raise damaged("a tree's arrays differ in length")
     check_links(tree.left, tree.right, tree.column, n_columns)
     is_leaf = tree.left == ir.LEAF
-    if not np.isfinite(tree.value).all(axis=1)[is_leaf].all():
+    if not np.isfinite(tree.value[is_leaf]).all():
         raise damaged("a leaf's value is not finite")
     if np.isnan(np.delete(np.where(is_leaf, 0, tree.threshold), list(tree.members))).any():
         raise damaged("a threshold is not a number")

@@ -1,5 +1,6 @@
 """Tells what an object is by its class's name, so that no optional library is imported to find out."""
 
+import inspect
 import re
 from collections.abc import Container
 from typing import Any
@@ -35,7 +36,9 @@ def kind_of(thing: Any, kinds: Container[str]) -> str | None:
 
 def _refuse_overrides(thing: Any, owner: Any, base: type) -> None:
     for name, value in vars(owner).items():
-        is_code = callable(value) or hasattr(value, "__get__")
+        # HistGradientBoosting can leave one of its own methods among its attributes.
+        is_own = inspect.ismethod(value) and value.__func__ is getattr(base, name, None)
+        is_code = not is_own and (callable(value) or hasattr(value, "__get__"))
         if is_code and _ANSWERING.match(name) and any(name in vars(parent) for parent in base.__mro__):
             raise TreeflashError(
                 f"{name_of(thing)} overrides {base.__name__}.{name}, so treeflash cannot know what it answers. "

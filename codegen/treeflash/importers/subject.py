@@ -1,8 +1,9 @@
 """An estimator, checked and made ready to be asked about rows of readings. The user's own is never changed."""
 
+import io
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -29,9 +30,16 @@ Rows = NDArray[np.float32]
 def asking(estimator: Any) -> Iterator[None]:
     """Runs the libraries quietly and in order, and turns their failures into one line."""
     try:
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), joblib.parallel_config("sequential"):
+        with (
+            warnings.catch_warnings(action="ignore"),
+            np.errstate(all="ignore"),
+            redirect_stdout(io.StringIO()),  # where LightGBM warns
+            joblib.parallel_config("sequential"),
+        ):
             yield
-    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
+    except TreeflashError:
+        raise
+    except Exception as error:  # each library has errors of its own
         raise TreeflashError(
             f"This {name_of(estimator)} does not work as a fitted one should ({one_line(error)}). "
             "Fit it again with the libraries that are installed here."
@@ -60,7 +68,7 @@ class Subject:
         self.is_direct = intake.float32 and not steps and not intake.levels
 
         self.predictor = copy(self.draft.predictor)
-        if type(self.predictor).__module__.startswith("sklearn") or hasattr(self.predictor, "estimators_"):
+        if hasattr(self.predictor, "estimators_"):
             # On several threads, an ensemble adds its trees in another order.
             vars(self.predictor).update(n_jobs=1, verbose=0)
         self._handover = Handover(intake, clips=bool(steps))

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from treeflash import ir
@@ -48,7 +49,9 @@ def _splits(subject: Subject, table: Any) -> list[str]:
 
 def _leaves(subject: Subject, table: Any) -> str:
     predictor, original = subject.predictor, subject.anatomy.predictor
-    if hasattr(predictor, "apply"):
+    if hasattr(original, "get_booster") or hasattr(original, "inplace_predict"):
+        leaves = _xgboost_leaves(original, table)[: len(subject.draft.trees)]
+    elif hasattr(predictor, "apply"):
         leaves = predictor.apply(table)
     elif hasattr(predictor, "estimators_features_"):
         table = table if sparse.issparse(table) else np.asarray(table)
@@ -61,7 +64,19 @@ def _leaves(subject: Subject, table: Any) -> str:
     elif hasattr(original, "booster_") or hasattr(original, "model_to_string"):
         leaves = original.predict(table, pred_leaf=True)
     else:
+        leaves = []
+    if not (numbers := np.ravel(leaves).astype(int).tolist()):
         return f"{name_of(original)} does not say which leaves it reached"
-    numbers = np.ravel(leaves).astype(int).tolist()
     more = ", ..." if len(numbers) > _MOST_TREES_SHOWN else ""
     return f"the leaf in each tree: {', '.join(map(str, numbers[:_MOST_TREES_SHOWN]))}{more}"
+
+
+def _xgboost_leaves(estimator: Any, table: Any) -> NDArray[Any]:
+    import xgboost
+
+    booster = estimator if isinstance(estimator, xgboost.Booster) else estimator.get_booster()
+    matrix = xgboost.DMatrix(table, missing=getattr(estimator, "missing", None), enable_categorical=True)
+    try:
+        return booster.predict(matrix, pred_leaf=True, validate_features=False).ravel()
+    except xgboost.core.XGBoostError:  # older versions cannot, for leaves that hold vectors
+        return np.empty(0)

@@ -1,6 +1,7 @@
 """One reader for each family of models. A new estimator is one more row in READERS."""
 
 from collections.abc import Callable
+from os import PathLike
 from typing import Any
 
 from treeflash.errors import TreeflashError
@@ -41,6 +42,8 @@ def read(predictor: Any) -> Draft:
         raise TreeflashError(
             f"{predictor.__name__} is a class. Convert a fitted one: {predictor.__name__}().fit(X, y)."
         )
+    if isinstance(predictor, str | PathLike) and predictor != "passthrough":
+        raise TreeflashError("That is a file's name, not a model. Read it with treeflash.load first.")
     kind = kind_of(predictor, READERS)
     if kind is None:
         raise TreeflashError(

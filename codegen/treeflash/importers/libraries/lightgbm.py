@@ -103,6 +103,8 @@ def _tree(tree: Fields, score: int) -> Nodes:
     decision, threshold = _numbers(tree, "decision_type"), _numbers(tree, "threshold", float)
     on_categories = decision & _ON_CATEGORIES != 0
     words, starts = _numbers(tree, "cat_threshold", np.int64), _numbers(tree, "cat_boundaries")
+    if ((starts < 0) | (starts > len(words))).any() or (threshold[on_categories] < 0).any():
+        raise damaged("a set of categories is outside its tree")
     members = {
         node: bits_set(words[starts[int(threshold[node])] : starts[int(threshold[node]) + 1]])
         for node in np.flatnonzero(on_categories).tolist()

@@ -135,6 +135,8 @@ def _tree(tree: Json, score: int) -> Nodes:
     width = max(int(tree["tree_param"]["size_leaf_vector"]), 1)
     value = np.zeros((len(left), width), np.float32)
     if width == 1:
+        if (right != left + 1)[~is_leaf].any():  # XGBoost takes this for granted
+            raise damaged("a node's children are not side by side")
         value[is_leaf, 0] = conditions[is_leaf]
     elif "leaf_weights" in tree:
         value[is_leaf] = np.reshape(tree["leaf_weights"], (-1, width))[right[is_leaf]]

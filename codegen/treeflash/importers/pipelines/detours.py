@@ -7,6 +7,7 @@ direction for all that is missing, so the first such split on a path is copied t
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from enum import Enum, auto
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def _rebuild(tree: ir.Tree, spans: Mapping[int, tuple[float, float]], children: 
         originals.append(node)
         check_size(total + len(queue))
 
-    arrays = {
+    arrays: dict[str, Any] = {
         field.name: array[originals]
         for field in fields(tree)
         if isinstance(array := getattr(tree, field.name), np.ndarray)

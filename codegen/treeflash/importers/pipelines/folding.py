@@ -20,11 +20,13 @@ Sides = NDArray[np.bool_]  # True for left
 
 
 def fold(subject: Subject) -> tuple[tuple[ir.Feature, ...], tuple[ir.Tree, ...]]:
+    read = {column.source.position for column in subject.columns} | subject.refuses_missing
     features = [
         replace(
             entry.feature,
             accepts_missing=position not in subject.refuses_missing,
             accepts_unknown=position not in subject.refuses_unknown,
+            ignored=position not in read and not entry.meanings,
         )
         for position, entry in enumerate(subject.inputs)
     ]
@@ -73,7 +75,7 @@ class _Folding:
         }
         self._has_members = np.isin(np.arange(len(self._column)), list(self._members))
 
-        # The same splits on the inputs. Left is the library's left until the children of `_swapped` nodes change places.
+        # The same splits on the inputs. Left is the library's left, until `trees` turns the swapped nodes round.
         self._feature = self._gauge.source[self._column]
         self._last_key = np.zeros(len(self._column), np.int64)
         self._swapped = np.zeros(len(self._column), bool)

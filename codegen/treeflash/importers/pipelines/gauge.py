@@ -50,7 +50,7 @@ class Gauge:
         """For columns that never fall: each input, with readings of it that the predictor takes for missing."""
         blank = columns[~np.isnan(self._blank[columns, 0])]
         zero = columns if self._skips_zeros else columns[:0]
-        spans = []
+        spans: list[tuple[int, Span]] = []
         for some, (low, high), rounded in (
             (blank, self._blank[blank].T, True),
             (zero, np.zeros((2, len(zero))), False),

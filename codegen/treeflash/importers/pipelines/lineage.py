@@ -17,6 +17,7 @@ from treeflash.importers import private
 from treeflash.importers.anatomy import is_a_step
 from treeflash.importers.draft import Intake
 from treeflash.importers.kinds import kind_of, name_of, not_fitted
+from treeflash.loading.links import check_links
 
 
 class Shape(Enum):
@@ -130,6 +131,15 @@ def _indicator(indicator: Any, columns: list[Column]) -> list[Column]:
     return _stepped([columns[position] for position in indicator.features_])
 
 
+def _selector(selector: Any, columns: list[Column]) -> list[Column]:
+    # SelectFromModel walks its trees each time that it is asked.
+    ranker = getattr(selector, "estimator_", getattr(selector, "estimator", None))
+    for member in np.ravel(getattr(ranker, "estimators_", [])).tolist() or [ranker]:
+        if tree := getattr(member, "tree_", None):
+            check_links(tree.children_left, tree.children_right, tree.feature, tree.n_features)
+    return [columns[position] for position in selector.get_support(indices=True)]
+
+
 def _function(step: Any, columns: list[Column]) -> list[Column]:
     # "passthrough" becomes one with no function, and HistGradientBoosting has one that only validates.
     if step.func is None or (isinstance(step.func, partial) and step.func.func is check_array):
@@ -164,6 +174,6 @@ _STEPS: dict[str, Callable[[Any, list[Column]], list[Column]]] = {
     "MissingIndicator": _indicator,
     "OneHotEncoder": _one_hot,
     "OrdinalEncoder": _ordinal,
-    "SelectorMixin": lambda selector, columns: [columns[position] for position in selector.get_support(indices=True)],
+    "SelectorMixin": _selector,
 }
 _NEED_NO_FIT = ("Pipeline", "FrozenEstimator", "FunctionTransformer", "Binarizer")

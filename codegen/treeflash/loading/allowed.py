@@ -1,0 +1,133 @@
+"""Everything that a model file may name, and what it may do with each.
+
+A name is looked up in the modules listed here, never in the one that the file gives: importing can run code too.
+"""
+
+from enum import Enum, auto
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+
+class NotAllowed(Exception):
+    """Its message names what the file holds."""
+
+
+class Use(Enum):
+    OBJECT = auto()  # may be made blank, and given attributes
+    BUILDER = auto()  # may be called: it only builds data
+    INGREDIENT = auto()  # may be passed to a builder
+    VALUE = auto()  # may only be stored
+
+
+def _both(*families: str) -> str:
+    return " ".join(f"{family}Classifier {family}Regressor" for family in families)
+
+
+_NUMPY_CORE = "numpy.core" if np.__version__.startswith("1.") else "numpy._core"
+_LOSSES = (
+    "HalfSquaredError AbsoluteError PinballLoss HuberLoss HalfPoissonLoss HalfGammaLoss HalfTweedieLoss "
+    "HalfTweedieLossIdentity HalfBinomialLoss HalfMultinomialLoss ExponentialLoss"
+)
+
+_OBJECTS = {
+    "sklearn.tree": _both("DecisionTree", "ExtraTree"),
+    "sklearn.ensemble": "IsolationForest "
+    + _both("RandomForest", "ExtraTrees", "Bagging", "AdaBoost", "GradientBoosting", "HistGradientBoosting"),
+    "sklearn.ensemble._hist_gradient_boosting.binning": "_BinMapper",
+    "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
+    "sklearn._loss.loss": _LOSSES,
+    "sklearn._loss.link": "Interval IdentityLink LogLink LogitLink HalfLogitLink MultinomialLogit",
+    "sklearn.dummy": _both("Dummy"),
+    "sklearn.pipeline": "Pipeline",
+    "sklearn.frozen": "FrozenEstimator",
+    "sklearn.compose._column_transformer": "ColumnTransformer make_column_selector _RemainderColsList",
+    "sklearn.impute": "SimpleImputer MissingIndicator",
+    "sklearn.preprocessing": "StandardScaler MinMaxScaler MaxAbsScaler RobustScaler Binarizer OneHotEncoder "
+    "OrdinalEncoder LabelEncoder FunctionTransformer",
+    "sklearn.feature_selection": "SelectKBest SelectPercentile SelectFpr SelectFdr SelectFwe GenericUnivariateSelect "
+    "VarianceThreshold SelectFromModel RFE RFECV SequentialFeatureSelector",
+    # Selectors rank columns with these.
+    "sklearn.linear_model": "LinearRegression LogisticRegression Lasso LassoCV Ridge RidgeCV ElasticNet",
+    "sklearn.svm": "LinearSVC",
+    "sklearn.model_selection": "GridSearchCV RandomizedSearchCV FixedThresholdClassifier TunedThresholdClassifierCV "
+    "KFold StratifiedKFold GroupKFold StratifiedGroupKFold RepeatedKFold RepeatedStratifiedKFold ShuffleSplit "
+    "StratifiedShuffleSplit GroupShuffleSplit TimeSeriesSplit PredefinedSplit LeaveOneOut LeavePOut LeaveOneGroupOut "
+    "LeavePGroupsOut",
+    "sklearn.model_selection._search_successive_halving": "HalvingGridSearchCV HalvingRandomSearchCV",
+    "sklearn.model_selection._split": "_CVIterableWrapper",
+    "sklearn.metrics._scorer": "_Scorer _CurveScorer _PassthroughScorer _MultimetricScorer",
+    "sklearn.utils._metadata_requests": "MetadataRequest MethodMetadataRequest",
+    "xgboost": "Booster XGBRanker " + _both("XGB", "XGBRF"),
+    "xgboost.callback": "EarlyStopping EvaluationMonitor",
+    "lightgbm": "Booster LGBMRanker " + _both("LGBM"),
+    "pandas.arrays": "ArrowStringArray",
+}
+
+_BUILDERS = {
+    "builtins": "bytearray bytes dict frozenset list range set slice tuple",
+    "collections": "OrderedDict defaultdict",
+    "numpy": "dtype",
+    f"{_NUMPY_CORE}.multiarray": "_reconstruct scalar",
+    f"{_NUMPY_CORE}.numeric": "_frombuffer",
+    "numpy.ma.core": "_mareconstruct",
+    "numpy.random._pickle": "__bit_generator_ctor __generator_ctor __randomstate_ctor",
+    "numpy.random.bit_generator": "__pyx_unpickle_SeedSequence",
+    "pandas": "StringDtype",
+    "pandas._libs.arrays": "__pyx_unpickle_NDArrayBacked",
+    "pandas.core.indexes.base": "_new_Index",
+    "pyarrow.lib": "_restore_array chunked_array py_buffer type_for_alias",
+    "sklearn.tree._tree": "Tree",
+    "sklearn._loss._loss": " ".join(f"Cy{loss} __pyx_unpickle_Cy{loss}" for loss in _LOSSES.split()),
+}
+
+_INGREDIENTS = {
+    "builtins": "bool float int object str",
+    "numpy": "ndarray bool bool_ str_ object_ number integer floating float16 float32 float64 "
+    "int8 int16 int32 int64 uint8 uint16 uint32 uint64 longlong ulonglong intc uintc",
+    "numpy.ma": "MaskedArray",
+    "numpy.random": "RandomState Generator SeedSequence MT19937 PCG64",
+    "pandas": "Index RangeIndex NA",
+    "pandas.arrays": "StringArray",
+    "sklearn.utils": "check_array",
+}
+
+_VALUES = {
+    "sklearn.feature_selection": "chi2 f_classif f_regression r_regression mutual_info_classif mutual_info_regression",
+    "sklearn.metrics": "accuracy_score average_precision_score balanced_accuracy_score brier_score_loss "
+    "cohen_kappa_score d2_absolute_error_score d2_brier_score d2_log_loss_score d2_pinball_score d2_tweedie_score "
+    "explained_variance_score f1_score fbeta_score hamming_loss jaccard_score log_loss matthews_corrcoef max_error "
+    "mean_absolute_error mean_absolute_percentage_error mean_gamma_deviance mean_pinball_loss mean_poisson_deviance "
+    "mean_squared_error mean_squared_log_error mean_tweedie_deviance median_absolute_error precision_score r2_score "
+    "recall_score roc_auc_score root_mean_squared_error root_mean_squared_log_error top_k_accuracy_score zero_one_loss",
+    "sklearn.metrics._scorer": "positive_likelihood_ratio negative_likelihood_ratio",
+}
+
+_LISTED = {
+    (module.partition(".")[0], name): (module, use)
+    for use, table in zip(Use, (_OBJECTS, _BUILDERS, _INGREDIENTS, _VALUES), strict=True)
+    for module, names in table.items()
+    for name in names.split()
+}
+
+# Old pickle protocols use Python 2's names, and some builds of scikit-learn leave the package out of one module's.
+_OTHER_PACKAGES = {"__builtin__": "builtins", "_loss": "sklearn"}
+_OTHER_NAMES = {"long": "int", "unicode": "str", "xrange": "range"}
+
+
+def find(module: str, name: str) -> tuple[Any, Use]:
+    """Private modules move between versions, so only the package has to match."""
+    package = module.partition(".")[0]
+    key = _OTHER_PACKAGES.get(package, package), _OTHER_NAMES.get(name, name)
+    if key not in _LISTED:
+        raise NotAllowed(ascii(f"{module}.{name}"[:120])[1:-1])
+    home, use = _LISTED[key]
+    return getattr(import_module(home), key[1]), use
+
+
+def check_attributes(kind: Any, names: Any) -> None:
+    """An attribute that hides a method would have the file choose what is called, and with what."""
+    for name in names:
+        if name.startswith("__") or name in ("add", "append", "extend") or callable(getattr(kind, name, None)):
+            raise NotAllowed(f"a {kind.__name__} with its own {name!r}")

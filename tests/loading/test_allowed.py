@@ -1,0 +1,130 @@
+"""Without `trust`, a file cannot run code. Each one here would at worst make a folder in the test's own."""
+
+import copy
+import functools
+import os
+import pickle
+import sys
+
+import joblib
+import numpy as np
+import pytest
+import skops.io
+from scipy import stats
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier
+
+from tests import zoo
+from treeflash import TreeflashError, load
+from treeflash.loading import allowed
+
+
+class Calls:
+    """Is pickled as a call, and then a change of state."""
+
+    def __init__(self, function, *arguments, state=None):
+        self.recipe = function, arguments, state
+
+    def __reduce__(self):
+        return self.recipe
+
+
+def tree_with(**attributes):
+    estimator = copy.copy(zoo.case("DecisionTree-binary").estimator)
+    vars(estimator).update(attributes)
+    return estimator
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(thing, dump=joblib.dump):
+        dump(thing, tmp_path / "model")
+        return tmp_path / "model"
+
+    return save
+
+
+def test_a_call_is_refused_by_name_unless_trusted(saved, tmp_path):
+    path = saved(tree_with(note=Calls(os.mkdir, str(tmp_path / "ran"))))
+    with pytest.raises(TreeflashError, match=r"holds (posix|nt)\.mkdir.*--trust"):
+        load(path)
+    assert not (tmp_path / "ran").exists()
+    load(path, trust=True)
+    assert (tmp_path / "ran").exists()
+
+
+def test_a_call_inside_an_array_of_objects(saved, tmp_path):
+    path = saved(tree_with(classes_=np.array([Calls(os.mkdir, str(tmp_path / "ran")), "b"], object)))
+    with pytest.raises(TreeflashError, match="mkdir"):
+        load(path)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_text_in_a_scipy_distribution_is_not_run(saved, tmp_path):
+    distribution = stats.randint(1, 5)
+    distribution.dist._parse_arg_template += f"\nimport os; os.makedirs({str(tmp_path / 'ran')!r}, exist_ok=True)"
+    path = saved(tree_with(note=distribution))
+    assert repr(load(path).note) == "<not loaded>"
+    assert not (tmp_path / "ran").exists()
+    load(path, trust=True)
+    assert (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "thing",
+    [
+        Calls(getattr, DecisionTreeClassifier, "__init__"),
+        Calls(getattr, np.zeros(1), "base"),
+        Calls(DecisionTreeClassifier),
+        Calls(np.ndarray, (1,)),
+        Calls(np.random._pickle.__randomstate_ctor, "x", DecisionTreeClassifier),
+        Calls(np.dtype, "O8", False, True, state=(3, "|", None, None, None, -1, -1, 0)),
+        functools.partial(DecisionTreeClassifier),
+        DecisionTreeClassifier.fit,
+    ],
+    ids=range(8),
+)
+def test_a_listed_name_cannot_be_put_to_another_use(thing, saved):
+    with pytest.raises(TreeflashError, match="--trust"):
+        load(saved(thing))
+
+
+def test_a_listed_class_cannot_be_changed(tmp_path):
+    change = pickle.dumps(DecisionTreeClassifier, 2)[:-1] + pickle.dumps((None, {"note": 1}), 2)[2:-1]
+    (tmp_path / "model").write_bytes(change + pickle.BUILD + pickle.STOP)
+    with pytest.raises(TreeflashError, match="a change to DecisionTreeClassifier"):
+        load(tmp_path / "model")
+    assert not hasattr(DecisionTreeClassifier, "note")
+
+
+def test_the_module_that_a_file_names_is_never_imported(tmp_path):
+    (tmp_path / "model").write_bytes(b"csklearn.tree.tests.test_tree\nDecisionTreeClassifier\n.")
+    assert load(tmp_path / "model") is DecisionTreeClassifier
+    assert "sklearn.tree.tests.test_tree" not in sys.modules
+
+
+@pytest.mark.parametrize("dump", [joblib.dump, skops.io.dump])
+class TestBothFormats:
+    def test_a_method_cannot_be_hidden(self, dump, saved):
+        with pytest.raises(TreeflashError, match="its own 'predict'"):
+            load(saved(tree_with(predict=float), dump))
+
+    def test_an_estimator_that_is_not_listed(self, dump, saved):
+        path = saved(make_pipeline(PCA(), DecisionTreeClassifier()), dump)
+        with pytest.raises(TreeflashError, match="PCA"):
+            load(path)
+        assert isinstance(load(path, trust=True)[0], PCA)
+
+    def test_a_function_that_is_not_listed(self, dump, saved):
+        with pytest.raises(TreeflashError, match="log1p"):
+            load(saved(FunctionTransformer(np.log1p), dump))
+
+
+def test_every_estimator_that_converts_is_listed():
+    from treeflash.importers.libraries import READERS
+
+    for kind in READERS:
+        library = {"XGB": "xgboost", "xgb": "xgboost", "LGB": "lightgbm", "lig": "lightgbm"}.get(kind[:3], "sklearn")
+        assert allowed._LISTED[library, kind.rpartition(".")[2]][1] is allowed.Use.OBJECT
