@@ -32,7 +32,7 @@ def test_a_small_model_shows_its_summary_and_whole_tree():
     shown = Fragment(treeflash.convert(wisconsin_tree(), "biopsy")._repr_html_())
     leaves = wisconsin_tree().get_n_leaves()
     assert f"biopsy DecisionTreeClassifier: 1 tree, {leaves} leaves, depth 4" in shown.text
-    assert "mean concave points <= " in shown.text
+    assert "mean concave points <" in shown.text
     assert shown.tags.count("details") == leaves - 1
     assert "top of the tree" not in shown.text
 

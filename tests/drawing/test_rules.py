@@ -25,8 +25,8 @@ def follow(text, row):
     at = 0
     while True:
         depth, line = lines[at]
-        name, threshold, ending = re.fullmatch(r"if (\w+) <= (\S+) then ?(.*)", line).groups()
-        if np.float32(row[name]) > np.float32(threshold):
+        name, sign, threshold, ending = re.fullmatch(r"if (\w+) (<=?) (\S+) then ?(.*)", line).groups()
+        if not {"<": np.less, "<=": np.less_equal}[sign](np.float32(row[name]), np.float32(threshold)):
             at = next(later for later in range(at + 1, len(lines)) if lines[later][0] == depth)
             ending = lines[at][1].removeprefix("else").strip()
         if ending:
@@ -47,9 +47,10 @@ def test_following_the_rules_gives_the_estimators_answer():
         assert int(share) == pytest.approx(100 * shares.max(), abs=1)
 
 
-def test_categories_are_named():
+@pytest.mark.parametrize("options", [{"drop": "first"}, {"categories": [["female"]], "handle_unknown": "ignore"}])
+def test_categories_are_named_without_a_negative(options):
     table = pd.DataFrame({"Sex": ["female", "female", "male", "male", "male"]})
-    pipeline = make_pipeline(OneHotEncoder(drop="first"), DecisionTreeClassifier())
+    pipeline = make_pipeline(OneHotEncoder(**options), DecisionTreeClassifier())
     assert rules(pipeline.fit(table, ["lived", "lived", "died", "died", "lived"])).splitlines() == [
         "if Sex is female then lived (100% of 2 samples)",
         "else died (67% of 3 samples)",

@@ -70,6 +70,7 @@ def test_545_leaves_fold_and_unfold_without_overlap(visit):
 
 def test_the_tree_works_by_keyboard(visit):
     page, tree = visit(biopsy_page()), wisconsin_tree().tree_
+    page.click("#unfold")
     page.focus("#zoom-in")
     for key in ("Tab", "ArrowDown", "ArrowRight", "Enter"):
         page.keyboard.press(key)

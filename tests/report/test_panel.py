@@ -31,6 +31,7 @@ ENTER_ROWS = """rows => {
   return rows.map(row => {
     row.forEach((cell, index) => {
       const field = document.getElementById(`field-${index}`);
+      if (!field) return;  // a column that the pipeline drops
       if (cell === null) enter(field.querySelector("[type=checkbox]"), "checked", true);
       else enter(field.querySelector("select, [type=number]"), "value", cell);
     });

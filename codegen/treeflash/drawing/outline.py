@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treeflash import ir
-from treeflash.drawing.wording import Questions, Verdict, verdicts
+from treeflash.drawing.wording import Questions, Verdict, affirmative, verdicts
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ def leaves_under(tree: ir.Tree) -> NDArray[np.int64]:
 
 def outline(model: ir.Model, tree: ir.Tree, max_splits: int | None = None) -> Iterator[Entry]:
     """The nodes in reading order: each split, then all of its yes side, then all of its no side."""
+    tree = affirmative(model, tree)
     opened = _top_splits(tree, len(tree) if max_splits is None else max_splits)
     nodes = np.array([0, *tree.left[opened], *tree.right[opened]], np.int32)
     said = dict(zip(nodes.tolist(), verdicts(model, tree, nodes), strict=True))

@@ -44,4 +44,4 @@ def _ending(entry: Entry) -> str:
     if entry.leaves > 1:
         return f"... {count(entry.leaves - 1, 'more question')}"
     verdict = entry.verdict
-    return f"{verdict.answer} ({verdict.support})" if verdict.support else verdict.answer
+    return f"{verdict.text} ({verdict.support})" if verdict.support else verdict.text

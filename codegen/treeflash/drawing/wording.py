@@ -44,7 +44,12 @@ class Verdict:
     amount: str  # "120 samples"; empty if the library kept no counts
     share: str = ""  # the class's probability: "85%"
     position: int | None = None  # of the first output's class
+    score: str = ""  # what an amount is added to, where there is a choice: "to malignant"
     percents: tuple[int, ...] = ()  # the first output's probabilities, if they are few enough to draw
+
+    @property
+    def text(self) -> str:
+        return f"{self.answer} {self.score}" if self.score else self.answer
 
     @property
     def support(self) -> str:
@@ -55,7 +60,7 @@ def verdicts(model: ir.Model, tree: ir.Tree, nodes: NDArray[np.int32]) -> list[V
     amounts = [_amount(samples) for samples in tree.samples[nodes].tolist()]
     role = role_of(model)
     if role is Role.TERM:
-        return [Verdict(_term(model, tree, v), amount) for v, amount in zip(tree.value[nodes], amounts, strict=True)]
+        return [_term(model, tree, values, amount) for values, amount in zip(tree.value[nodes], amounts, strict=True)]
     if role is Role.ANSWER:
         sums = evaluate.combine(model, [nodes])
     else:
@@ -76,24 +81,38 @@ def _verdict(model: ir.Model, classes: list[int], values: list[float], amount: s
     shares = ", ".join(percent(values[start + position]) for start, position in zip(starts, classes, strict=True))
     n_classes = len(model.outputs[0].labels)
     percents = tuple(round(100 * share) for share in values[:n_classes]) if n_classes <= _MOST_PERCENTS else ()
-    return Verdict(answer, amount, shares, classes[0], percents)
+    return Verdict(answer, amount, shares, classes[0], percents=percents)
 
 
-def _term(model: ir.Model, tree: ir.Tree, values: NDArray[np.float64]) -> str:
+def _term(model: ir.Model, tree: ir.Tree, values: NDArray[np.float64], amount: str) -> Verdict:
     best = int(np.argmax(values))
     score = tree.first_score + best
     index, output = next((i, output) for i, output in enumerate(model.outputs) if score in output.scores)
     text = f"add {values[best]:+.4g}"
     if model.task is ir.Task.CLASSIFY:
         position = 1 if evaluate.has_one_score_for_two(model, output) else score - output.scores.start
-        return f"{text} to {class_text(output, position)}"
-    return f"{text} to output {index + 1}" if len(model.outputs) > 1 else text
+        return Verdict(text, amount, score=f"to {class_text(output, position)}")
+    return Verdict(text, amount, score=f"to output {index + 1}" if len(model.outputs) > 1 else "")
 
 
 def class_text(output: ir.Output, position: int) -> str:
     """A bare number would read as an amount."""
     name = one_line(output.class_names[position])
     return f"class {name}" if name.lstrip("-").replace(".", "", 1).isdigit() else name
+
+
+def affirmative(model: ir.Model, tree: ir.Tree) -> ir.Tree:
+    """The same tree, with the sides swapped wherever that turns `Sex is not female` into `Sex is female`."""
+    sets, category_set, swapped = list(tree.sets), tree.category_set.copy(), np.zeros(len(tree), bool)
+    questions = Questions(model, tree)
+    for node in np.flatnonzero(~tree.is_leaf & (category_set != ir.NO_SET)).tolist():
+        if questions.test(node).startswith("is not "):
+            everything = frozenset(range(model.features[tree.feature[node]].unknown + 1))
+            sets.append(everything - sets[category_set[node]])
+            category_set[node], swapped[node] = len(sets) - 1, True
+    left, right = np.where(swapped, tree.right, tree.left), np.where(swapped, tree.left, tree.right)
+    missing_left = tree.missing_left ^ swapped
+    return replace(tree, left=left, right=right, missing_left=missing_left, category_set=category_set, sets=tuple(sets))
 
 
 class Questions:

@@ -16,7 +16,7 @@ from treeflash.report.exam import Paper
 from treeflash.training.search import DEPTHS, Search, search
 
 _SEED = 42  # as `train` has it
-_SECONDS = 15  # after these, no deeper trial starts
+_SECONDS = 15  # after these, no further depth is tried
 _CELLS = 2_000_000  # rows times features times trees, in one fit
 _FEWEST_ROWS = 500
 _MOST_ROWS = 20_000
@@ -66,7 +66,7 @@ def try_depths(model: ConvertedModel, rows: NDArray[np.float32], paper: Paper, p
         return Depths(measure, remark=f"Left out: the model could not be fitted again on this table. {cause}")
     if found is None:
         return Depths(measure, remark=f"Left out: this {model.ir.kind} has no max_depth setting to vary.")
-    remark = "" if len(found.trials) == len(DEPTHS) else "Greater depths were left out to save time."
+    remark = "" if len(found.trials) == len(DEPTHS) else "Some depths were left out to save time."
     return Depths(found.metric.capitalize(), found, len(chosen), len(chosen) < len(usable), remark)
 
 
@@ -80,7 +80,10 @@ def _search(estimator: Any, inputs: NDArray[Any], target: NDArray[Any], progress
         estimator.set_params(random_state=0)
     deadline = time.monotonic() + _SECONDS
     found: list[Search] = []
-    while len(found) < len(DEPTHS) and (not found or time.monotonic() < deadline):
+    # Every fourth depth first, so that a search that is cut short still spans the range.
+    for depth in dict.fromkeys([*DEPTHS[::-4], *DEPTHS[::-2], *DEPTHS]):
         progress("Trying other depths", len(found), len(DEPTHS))
-        found.append(search(estimator, parameter, [DEPTHS[len(found)]], inputs, target, _SEED))
-    return replace(found[0], trials=tuple(each.trials[0] for each in found))
+        found.append(search(estimator, parameter, [depth], inputs, target, _SEED))
+        if time.monotonic() >= deadline:
+            break
+    return replace(found[0], trials=tuple(sorted((each.trials[0] for each in found), key=lambda trial: trial.value)))

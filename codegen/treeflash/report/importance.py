@@ -14,16 +14,16 @@ _SHOWN = 15
 @dataclass(frozen=True)
 class Importance:
     shares: NDArray[np.float64]  # by feature; they add up to 1, unless no tree asks anything
-    names: list[str]
+    features: tuple[ir.Feature, ...]
     method: str
 
     @property
     def ranking(self) -> list[int]:
-        return np.argsort(-self.shares, kind="stable").tolist()
+        return [at for at in np.argsort(-self.shares, kind="stable").tolist() if not self.features[at].ignored]
 
     @property
     def leading(self) -> list[tuple[str, float]]:
-        return [(self.names[index], float(self.shares[index])) for index in self.ranking[:_SHOWN]]
+        return [(self.features[index].name, float(self.shares[index])) for index in self.ranking[:_SHOWN]]
 
     @property
     def n_others(self) -> int:
@@ -35,15 +35,15 @@ class Importance:
 
 
 def importance(model: ConvertedModel) -> Importance:
-    names = [feature.name for feature in model.ir.features]
+    features = model.ir.features
     # A pipeline has none of its own, and those of its last step are about other columns.
     own = np.asarray(getattr(model.estimator, "feature_importances_", ()), np.float64)
-    if own.shape == (len(names),) and np.isfinite(own).all():
+    if own.shape == (len(features),) and np.isfinite(own).all():
         amounts, method = own, "Each feature's share of the estimator's own feature_importances_."
     else:
-        amounts = np.sum([_separation(tree, len(names)) for tree in model.ir.trees], axis=0)
+        amounts = np.sum([_separation(tree, len(features)) for tree in model.ir.trees], axis=0)
         method = "Each feature's share of how far the questions moved the answers apart, over the training samples."
-    return Importance(amounts / (amounts.sum() or 1), names, method)
+    return Importance(amounts / (amounts.sum() or 1), features, method)
 
 
 def _separation(tree: ir.Tree, n_features: int) -> NDArray[np.float64]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from treeflash import ir
 from treeflash.drawing.colours import class_colour
 from treeflash.drawing.outline import leaves_under
-from treeflash.drawing.wording import Questions, class_text, verdicts
+from treeflash.drawing.wording import Questions, affirmative, class_text, verdicts
 from treeflash.ir.evaluate import has_one_score_for_two
 from treeflash.report.controls import controls
 
@@ -46,7 +46,7 @@ def n_drawn(model: ir.Model) -> int:
 
 
 def describe(model: ir.Model, rows: NDArray[np.float32] | None, output_names: list[str]) -> dict[str, Any]:
-    drawn = n_drawn(model)
+    drawn = [affirmative(model, tree) for tree in model.trees[: n_drawn(model)]]
     return {
         "task": model.task.value,
         "features": [_feature(*each) for each in zip(model.features, controls(model, rows), strict=True)],
@@ -54,8 +54,8 @@ def describe(model: ir.Model, rows: NDArray[np.float32] | None, output_names: li
         "colours": [class_colour(at) for at in range(max(len(output.labels) for output in model.outputs))],
         "rule": _rule(model.rule),
         "trees": [
-            {**_tree(tree), "words": _words(model, tree) if index < drawn else None}
-            for index, tree in enumerate(model.trees)
+            *({**_tree(tree), "words": _words(model, tree)} for tree in drawn),
+            *map(_tree, model.trees[len(drawn) :]),
         ],
     }
 
@@ -67,6 +67,7 @@ def _feature(feature: ir.Feature, control: dict[str, Any]) -> dict[str, Any]:
             {"name": category.name, "code": category.code, "readings": np.array(category.readings, np.float32)}
             for category in feature.categories
         ],
+        "ignored": bool(feature.ignored),
         "acceptsMissing": bool(feature.accepts_missing),
         "acceptsUnknown": bool(feature.accepts_unknown),
         "missingSpan": np.array(feature.missing_span or (np.nan, np.nan), np.float32),
@@ -125,7 +126,7 @@ def _words(model: ir.Model, tree: ir.Tree) -> dict[str, Any]:
         "leaves": leaves_under(tree),
         "test": ["" if leaf else questions.test(node).replace("<=", "≤", 1) for node, leaf in enumerate(is_leaf)],
         "answer": [verdict.answer if leaf else "" for verdict, leaf in zip(said, is_leaf, strict=True)],
-        "share": [verdict.share if leaf else "" for verdict, leaf in zip(said, is_leaf, strict=True)],
+        "detail": [verdict.share or verdict.score if leaf else "" for verdict, leaf in zip(said, is_leaf, strict=True)],
         "amount": [verdict.amount for verdict in said],
         "position": [verdict.position for verdict in said],
         "percents": np.array([verdict.percents for verdict in said], np.int64),

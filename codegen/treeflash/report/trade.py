@@ -20,10 +20,9 @@ def error_trade(model: ir.Model, paper: Paper) -> dict[str, Any] | None:
     output = model.outputs[0]
     truth, shares = paper.truth[paper.marked], paper.values[paper.marked]
     sizes = np.bincount(truth.astype(int), minlength=len(output.labels))[: len(output.labels)]
-    # The class to be cautious about is most often the rare one, so the chart opens on it.
     rarest_first = [int(at) for at in np.argsort(sizes, kind="stable") if 0 < sizes[at] < len(truth)][:_MOST_CLASSES]
-    classes = []
-    for position in sorted(rarest_first):
+    positions, classes = sorted(rarest_first), []
+    for position in positions:
         positives, negatives = (
             np.sort(shares[truth == position, position]),
             np.sort(shares[truth != position, position]),
@@ -39,8 +38,9 @@ def error_trade(model: ir.Model, paper: Paper) -> dict[str, Any] | None:
         )
     if not classes:
         return None
-    position, share = _own_caution(model) or (rarest_first[0], 0.5)
-    start = sorted(rarest_first).index(position) if position in rarest_first else 0
+    most_missed = max(rarest_first, key=lambda at: np.mean(shares[truth == at, at] < 0.5))
+    position, share = _own_caution(model) or (most_missed, 0.5)
+    start = positions.index(position) if position in positions else 0
     return {"classes": classes, "start": start, "share": round(100 * share)}
 
 

@@ -4,6 +4,7 @@ const BOX = { width: 140, height: 56, across: 150, down: 80, margin: 16 };
 
 const boxLeft = (box) => BOX.margin + box.x * BOX.across;
 const boxTop = (box) => BOX.margin + box.depth * BOX.down;
+const sheetWidth = (boxes) => extent(boxes.map(boxLeft))[1] + BOX.width + BOX.margin;
 
 function leafColour(model, tree, node) {
   const position = tree.words.position[node];
@@ -14,7 +15,9 @@ function leafColour(model, tree, node) {
 }
 
 function classStrip(model, percents) {
-  const parts = percents.map((share, i) => share && html("i", { style: `flex:${share};background:${model.colours[i]}` }));
+  const parts = percents.map(
+    (share, i) => share && html("i", { style: `flex:${share};background:${model.colours[i]}` }),
+  );
   return html("span", { class: "strip" }, parts);
 }
 
@@ -24,7 +27,7 @@ function boxElement(model, tree, box, isLit) {
   const isLeaf = tree.left[node] === LEAF;
   const isFolded = !isLeaf && !box.yes;
   const heading = isLeaf ? words.answer[node] : model.features[tree.feature[node]].name;
-  const detail = isLeaf ? words.share[node] : words.test[node];
+  const detail = isLeaf ? words.detail[node] : words.test[node];
   const amount = words.amount[node];
   const leaves = isFolded && `${whole(words.leaves[node])} leaves`;
   const side = box.parent && (box === box.parent.yes ? "yes:" : "no:");

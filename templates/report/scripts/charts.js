@@ -1,6 +1,6 @@
 // Axes and line charts, in SVG at the size they are shown, so that their text stays legible.
 
-const PAD = { left: 56, right: 20, top: 14, bottom: 44 };
+const PAD = { left: 56, right: 20, top: 18, bottom: 44 };
 
 function roundTicks(low, high, most) {
   const rough = (high - low) / most;
@@ -25,7 +25,8 @@ function chartFrame(width, height, across, up, description) {
   const y = (value) => plot.bottom - ((value - up.low) / (up.high - up.low)) * (plot.bottom - plot.top);
   const ticks = (axis, most) => axis.ticks?.(most) ?? roundTicks(axis.low, axis.high, most);
   const text = (axis, value) => (axis.text ?? tickText)(value);
-  const title = (axis, room, place) => svg("text", { class: "title", ...place }, shortened(axis.title, Math.floor(room / 8)));
+  const title = (axis, room, place) =>
+    svg("text", { class: "title", ...place }, shortened(axis.title, Math.floor(room / 8)));
   const element = svg(
     "svg",
     { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description },
@@ -49,8 +50,7 @@ function lineChart(container, { across, up, xs, lines, marker, hasDots }) {
   const description = `${lines.map((line) => line.name).join(" and ")}, against ${across.title}`;
   const { element, plot, x, y } = chartFrame(container.clientWidth, 280, across, up, description);
   if (marker) {
-    const isLeft = x(marker.at) < (plot.left + plot.right) / 2;
-    const place = { x: x(marker.at) + (isLeft ? 5 : -5), y: plot.top + 10, "text-anchor": isLeft ? "start" : "end" };
+    const place = { x: Math.min(x(marker.at), plot.right - 16), y: plot.top - 5, "text-anchor": "middle" };
     element.append(svg("path", { class: "marker", d: `M${x(marker.at)} ${plot.top}V${plot.bottom}` }));
     element.append(svg("text", { class: "halo", ...place }, marker.text));
   }

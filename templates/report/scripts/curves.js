@@ -5,8 +5,18 @@ function showDepths({ depths, learnt, unseen, measure, isShare, current }) {
   const margin = (high - low) / 10 || 0.05;
   const last = Math.max(depths.at(-1), 2);
   const chart = {
-    across: { title: "Greatest depth", low: 0, high: last + 0.5, ticks: (most) => roundTicks(0, last, Math.min(most, last)) },
-    up: { title: measure, low: low - margin, high: Math.min(high + margin, 1.001), text: isShare ? (share) => `${rounded(100 * share, 4)}%` : undefined },
+    across: {
+      title: "Greatest depth",
+      low: 0,
+      high: last + 0.5,
+      ticks: (most) => roundTicks(0, last, Math.min(most, last)),
+    },
+    up: {
+      title: measure,
+      low: low - margin,
+      high: Math.min(high + margin, 1.001),
+      text: isShare ? (share) => `${rounded(100 * share, 4)}%` : undefined,
+    },
     xs: depths,
     lines: [
       { name: "Rows it did not learn from", ys: unseen },
@@ -39,9 +49,13 @@ function showTrade({ classes, start, share }) {
     });
     setChildren(
       byId("trade-result"),
-      "Saying “", named(name), `” from ${at}% up misses `,
-      html("b", {}, whole(missed[at])), ` of its ${whole(positives)} rows, and wrongly flags `,
-      html("b", {}, whole(falseAlarms[at])), ` of the other ${whole(negatives)}.`,
+      "Saying “",
+      named(name),
+      `” from ${at}% up misses `,
+      html("b", {}, whole(missed[at])),
+      ` of its ${whole(positives)} rows, and wrongly flags `,
+      html("b", {}, whole(falseAlarms[at])),
+      ` of the other ${whole(negatives)}.`,
     );
   };
   for (const input of [choice, slider]) input.addEventListener("input", draw);

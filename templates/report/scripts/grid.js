@@ -3,10 +3,22 @@
 const MOST_CELLS = 120; // along one axis
 const MOST_VISITS = 4e6; // of nodes, for one map
 
-/** The chart axis of a feature, with its cells' `edges` and the reading that stands for each cell. */
+// For a model with one feature.
+const NO_AXIS = {
+  title: "",
+  low: 0,
+  high: 1,
+  edges: [0, 1],
+  values: [0],
+  scatter: 0.8,
+  ticks: () => [],
+  place: () => 0.5,
+};
+
+/** A chart axis, with its cells' `edges`, the `values` that stand for them, and how far dots may `scatter`. */
 function featureAxis(model, index, mostCells) {
   const feature = model.features[index];
-  if (!feature) return { title: "", low: 0, high: 1, edges: [0, 1], values: [0], ticks: () => [], place: () => 0.5 };
+  if (!feature) return NO_AXIS;
   if (feature.categories.length) return categoryAxis(feature, index);
   const margin = Math.max((feature.span[1] - feature.span[0]) / 40, feature.step / 2);
   const [low, high] = [feature.span[0] - margin, feature.span[1] + margin];
@@ -22,7 +34,7 @@ function featureAxis(model, index, mostCells) {
   const values = edges.slice(1).map((edge, i) => (edges[i] + edge) / 2);
   const valueAt = (place) => Number((Math.round(place / feature.step) * feature.step).toPrecision(12));
   const ticks = (most) => roundTicks(low, high, most).filter((tick) => feature.step < 1 || Number.isInteger(tick));
-  return { index, title: feature.name, low, high, edges, values, isCoarse, ticks, place: (value) => value, valueAt };
+  return { index, title: feature.name, low, high, edges, values, isCoarse, scatter: 0, ticks, place: Number, valueAt };
 }
 
 function categoryAxis(feature, index) {
@@ -35,6 +47,7 @@ function categoryAxis(feature, index) {
     high: values.length,
     edges: [...values.keys(), values.length],
     values,
+    scatter: 0.8,
     isCoarse: categories.length < feature.categories.length,
     ticks: (most) => [...values.keys()].filter((i) => i % Math.ceil(values.length / most) === 0).map((i) => i + 0.5),
     text: (place) => shortened(categories[Math.floor(place)].name, 6),

@@ -4,7 +4,13 @@ const MOST_SHARES = 6;
 
 function numberControls(feature, set) {
   const [min, max] = feature.span;
-  const slider = html("input", { type: "range", min, max, step: feature.step, "aria-label": `${feature.name}, slider` });
+  const slider = html("input", {
+    type: "range",
+    min,
+    max,
+    step: feature.step,
+    "aria-label": `${feature.name}, slider`,
+  });
   const number = html("input", { type: "number", step: "any", "aria-label": feature.name });
   slider.addEventListener("input", () => set(slider.valueAsNumber));
   number.addEventListener("input", () => set(number.valueAsNumber));
@@ -53,7 +59,11 @@ function shareBars(output, values, colours) {
   const likeliest = [...values.keys()].sort((a, b) => values[b] - values[a]).slice(0, MOST_SHARES);
   const bar = (position) => [
     html("span", { class: "name" }, named(output.classNames[position])),
-    html("span", { class: "bar" }, html("i", { style: `width:${100 * values[position]}%;background:${colours[position]}` })),
+    html(
+      "span",
+      { class: "bar" },
+      html("i", { style: `width:${100 * values[position]}%;background:${colours[position]}` }),
+    ),
     html("data", { value: values[position], "data-position": position }, percent(values[position], 1)),
   ];
   return html("div", { class: "shares" }, likeliest.sort((a, b) => a - b).flatMap(bar));
@@ -89,9 +99,9 @@ function showPanel(model, reading) {
     setChildren(box, answer?.map((part, i) => outputAnswer(model, model.outputs[i], part)) ?? refusal(model, reading));
   };
   model.features.forEach((feature, index) => {
-    byId(feature.isAsked ? "fields" : "idle-fields").append(field(feature, index, reading));
+    if (!feature.ignored) byId(feature.isAsked ? "fields" : "idle-fields").append(field(feature, index, reading));
   });
-  byId("idle").hidden = model.features.every((feature) => feature.isAsked);
+  byId("idle").hidden = !byId("idle-fields").hasChildNodes();
   reading.onChange(showAnswer);
   showAnswer();
   // If the box shrank for an invalid answer, the field in use would jump from under the pointer.

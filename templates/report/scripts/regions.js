@@ -3,6 +3,9 @@
 const INVALID_COLOUR = "#e4e7eb";
 const MOST_LABELS = 12;
 
+/** Between -0.5 and 0.5, and spread evenly over the two axes. */
+const evenNoise = (n, axis) => ((n * [0.754878, 0.56984][axis]) % 1) - 0.5;
+
 function cellPaths(grid, xs, ys, colourOf) {
   const outlines = new Map();
   grid.forEach((row, j) => {
@@ -46,8 +49,8 @@ function regionLabels(grid, xs, ys, nameOf) {
 }
 
 /** How answers become colours, and the legend that says so. */
-function regionPaint(model, output, grid) {
-  const answers = [...new Set(grid.flat())].filter((answer) => answer !== null).sort((a, b) => a - b);
+function regionPaint(model, output, grid, truths) {
+  const answers = [...new Set([...grid.flat(), ...truths])].filter((answer) => answer !== null).sort((a, b) => a - b);
   const key = (colour, text) => html("span", {}, dot(colour), named(text));
   const invalid = grid.some((row) => row.includes(null)) && key(INVALID_COLOUR, "invalid");
   if (model.task !== "regress") {
@@ -58,7 +61,8 @@ function regionPaint(model, output, grid) {
   const [low, high] = [answers[0], answers.at(-1)];
   const solid = (value) => rampColour(value, low, high);
   const ramp = html("i", { class: "ramp", style: `background:linear-gradient(90deg,${RAMP})` });
-  const scale = low < high ? html("span", {}, rounded(low, 4), ramp, rounded(high, 4)) : key(solid(low), rounded(low ?? 0, 4));
+  const scale =
+    low < high ? html("span", {}, rounded(low, 4), ramp, rounded(high, 4)) : key(solid(low), rounded(low ?? 0, 4));
   return { solid, area: solid, legend: [answers.length > 0 && scale, invalid] };
 }
 
@@ -68,6 +72,7 @@ function showRegions(model, reading, { start, points }) {
   const outputChoice = byId("region-output");
   choices.forEach((choice, i) => {
     setChildren(choice, options(model.features.map(({ name }) => name)));
+    model.features.forEach(({ ignored }, index) => (choice.options[index].disabled = ignored));
     choice.selectedIndex = start[i] ?? -1;
   });
   let axes, frame;
@@ -76,12 +81,16 @@ function showRegions(model, reading, { start, points }) {
   const placeMarker = () => {
     const [x, y] = axes.map((axis) => clamp(axis.place(reading.cells[axis.index]?.value), axis.low, axis.high));
     const isKnown = !Number.isNaN(x + y);
-    fill(marker, { visibility: isKnown ? "visible" : "hidden", cx: isKnown && frame.x(x), cy: isKnown && frame.y(y) }, []);
+    fill(
+      marker,
+      { visibility: isKnown ? "visible" : "hidden", cx: isKnown && frame.x(x), cy: isKnown && frame.y(y) },
+      [],
+    );
   };
 
   const dots = (paint, outputIndex) =>
-    points.flatMap(({ row, truth }) => {
-      const [x, y] = axes.map((axis) => axis.place(row[axis.index]));
+    points.flatMap(({ row, truth }, n) => {
+      const [x, y] = axes.map((axis, i) => axis.place(row[axis.index]) + axis.scatter * evenNoise(n, i));
       const isInside = [x, y].every((place, i) => within(place, [axes[i].low, axes[i].high]));
       const fill = truth === null || outputIndex > 0 ? "#ffffff" : paint.solid(truth);
       return isInside ? [svg("circle", { class: "point", cx: frame.x(x), cy: frame.y(y), r: 3.2, fill })] : [];
@@ -95,7 +104,7 @@ function showRegions(model, reading, { start, points }) {
     const description = `The model's answers over ${axes.map(({ title }) => title).join(" and ")}`;
     frame = chartFrame(width, clamp(width * 0.7, 280, 400), ...axes, description);
     const [xs, ys] = [axes[0].edges.map(frame.x), axes[1].edges.map(frame.y)];
-    const paint = regionPaint(model, output, grid);
+    const paint = regionPaint(model, output, grid, outputIndex ? [] : points.map(({ truth }) => truth));
     const hasClasses = model.task !== "regress";
     fill(frame.element, {}, [
       cellPaths(grid, xs, ys, paint.area),
@@ -129,7 +138,9 @@ function showRegions(model, reading, { start, points }) {
       (plot.bottom - (event.clientY - top)) / (plot.bottom - plot.top),
     ];
     if (!shares.every((share) => within(share, [0, 1]))) return;
-    axes.forEach(({ index, low, high, valueAt }, i) => valueAt && reading.set(index, valueAt(low + shares[i] * (high - low))));
+    axes.forEach(
+      ({ index, low, high, valueAt }, i) => valueAt && reading.set(index, valueAt(low + shares[i] * (high - low))),
+    );
   });
   const redraw = oncePerFrame(draw);
   reading.onChange((index) => (axes.some((axis) => axis.index === index) ? placeMarker() : redraw()));

@@ -15,7 +15,8 @@ function showSteps(model, tree, path, reading) {
       html("span", { class: "quiet" }, ", it is ", named(reading.text(index))),
     );
   });
-  const leaf = path.length > 0 && html("li", { class: "end" }, "So: ", html("b", {}, named(tree.words.answer[path.at(-1)])));
+  const [answer, detail] = [tree.words.answer[path.at(-1)], tree.words.detail[path.at(-1)]];
+  const leaf = path.length > 0 && html("li", { class: "end" }, "So: ", html("b", {}, named(answer)), detail && ` (${detail})`);
   byId("steps").start = skipped + 1;
   setChildren(byId("steps"), steps, leaf);
 }

@@ -2,7 +2,6 @@
 
 const MOST_LEVELS = 40;
 const MOST_BOXES = 2500;
-const SMALL_TREE = 16; // leaves; such a tree starts unfolded
 const LEGIBLE_ZOOM = 0.7;
 
 class TreeView {
@@ -48,11 +47,18 @@ class TreeView {
     this.tree.left.forEach((left, node) => {
       if (left !== LEAF) this.parents[left] = this.parents[this.tree.right[node]] = node;
     });
-    this.levels = this.tree.words.leaves[0] <= SMALL_TREE ? Infinity : 2;
+    this.levels = this.#fitsWhole() ? Infinity : 2;
     this.toggled = new Map();
     this.path = null;
     this.#viewport.style.setProperty("--height", `${(this.tree.words.depth + 1) * BOX.down + BOX.margin}px`);
     this.#follow();
+  }
+
+  #fitsWhole() {
+    if (this.tree.left.length > 100) return false;
+    const boxes = visibleBoxes(this.tree, 0, () => true, MOST_LEVELS, MOST_BOXES);
+    placeBoxes(boxes);
+    return sheetWidth(boxes) * LEGIBLE_ZOOM <= this.#viewport.offsetWidth;
   }
 
   #follow() {
@@ -83,13 +89,17 @@ class TreeView {
       this.toggled.get(node) ?? (lit.has(node) || (hasRoom && depth < this.levels));
     const boxes = (this.#boxes = visibleBoxes(this.tree, this.top, isOpen, MOST_LEVELS, MOST_BOXES));
     placeBoxes(boxes);
-    this.width = extent(boxes.map(boxLeft))[1] + BOX.width + BOX.margin;
+    this.width = sheetWidth(boxes);
     this.height = boxTop(boxes.at(-1)) + BOX.height + BOX.margin;
     const branches = boxes.slice(1).sort((a, b) => lit.has(a.node) - lit.has(b.node));
     const size = { width: this.width, height: this.height, "aria-hidden": "true" };
     setChildren(
       this.#sheet,
-      svg("svg", size, branches.map((box) => branchElement(box, lit.has(box.node)))),
+      svg(
+        "svg",
+        size,
+        branches.map((box) => branchElement(box, lit.has(box.node))),
+      ),
       boxes.map((box) => (box.element = boxElement(this.model, this.tree, box, lit.has(box.node)))),
     );
     boxes[0].element.tabIndex = 0;
