@@ -163,8 +163,8 @@ static const treeflash_category *find_category(const treeflash_feature *feature,
 static bool parse_reading(const treeflash_feature *feature, span text, float *value)
 {
     const treeflash_category *category = find_category(feature, text);
-    if (category) {
-        *value = category->code;
+    if (category || feature->ignored) {
+        *value = category ? category->code : feature->stand_in;
         return true;
     }
     if (is_exactly(text, "?") || is_loosely(text, "nan")) {

@@ -26,7 +26,9 @@ void treeflash_decide(treeflash_decision *decision)
 void treeflash_decide_typed(treeflash_decision *decision)
 {
     decision->origin = TREEFLASH_TYPED;
-    for (int feature = 0; feature < TREEFLASH_N_FEATURES; feature++) decision->known[feature] = true;
+    for (int feature = 0; feature < TREEFLASH_N_FEATURES; feature++) {
+        decision->known[feature] = !treeflash_features[feature].ignored;
+    }
     treeflash_decide(decision);
 }
 

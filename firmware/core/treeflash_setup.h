@@ -35,6 +35,7 @@ typedef struct {
     const treeflash_category *categories; /* where there are some, a person types their names */
     uint16_t n_categories;
     bool needed;    /* some split reads it */
+    bool ignored;   /* a pipeline drops it, so anything may be typed for it */
     float stand_in; /* takes the place of one that is not needed, and is never shown */
     uint8_t source;
     uint8_t pin;

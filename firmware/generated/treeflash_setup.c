@@ -14,13 +14,13 @@ const char treeflash_model_name[] = "wisconsin";
 const char treeflash_model_id[] = WISCONSIN_MODEL_ID;
 const int32_t treeflash_invalid_code = WISCONSIN_INVALID;
 
-/* name, categories, whether needed, stand-in; then the sensor: source, pin, pull, scale, offset */
+/* name, categories, needed, ignored, stand-in; then the sensor: source, pin, pull, scale, offset */
 const treeflash_feature treeflash_features[TREEFLASH_N_FEATURES] = {
-    {{"mean radius", "mean radius"}, NULL, 0, true, 0.0f,
+    {{"mean radius", "mean radius"}, NULL, 0, true, false, 0.0f,
      TREEFLASH_CUSTOM, 0, TREEFLASH_FLOATING, 1.0f, 0.0f},
-    {{"mean texture", "mean texture"}, NULL, 0, true, 0.0f,
+    {{"mean texture", "mean texture"}, NULL, 0, true, false, 0.0f,
      TREEFLASH_CUSTOM, 0, TREEFLASH_FLOATING, 1.0f, 0.0f},
-    {{"mean concave points", "mean concave points"}, NULL, 0, true, 0.0f,
+    {{"mean concave points", "mean concave points"}, NULL, 0, true, false, 0.0f,
      TREEFLASH_CUSTOM, 0, TREEFLASH_FLOATING, 1.0f, 0.0f},
 };
 
@@ -36,8 +36,9 @@ const treeflash_output treeflash_outputs[TREEFLASH_N_OUTPUTS] = {
 
 const TREEFLASH_ROM char treeflash_description[] =
     "{\"name\":\"wisconsin\",\"task\":\"classify\",\"features\":[{\"name\":\"mean radius\",\"categories\":{},\"n"
-    "eeded\":true},{\"name\":\"mean texture\",\"categories\":{},\"needed\":true},{\"name\":\"mean concave p"
-    "oints\",\"categories\":{},\"needed\":true}],\"classes\":[[\"benign\",\"malignant\"]]}";
+    "eeded\":true,\"ignored\":false},{\"name\":\"mean texture\",\"categories\":{},\"needed\":true,\"ignored"
+    "\":false},{\"name\":\"mean concave points\",\"categories\":{},\"needed\":true,\"ignored\":false}],\"cl"
+    "asses\":[[\"benign\",\"malignant\"]]}";
 
 const TREEFLASH_ROM uint32_t treeflash_samples[TREEFLASH_N_SAMPLES * TREEFLASH_SAMPLE_WORDS] = {
     0x41800000, 0x418747ae, 0x3d8f5c29, 0x00000001, 0x3e4ccccd, 0x3f4ccccd,

@@ -23,18 +23,33 @@ INLINE int number_at_most(float reading, float limit)
     return bits_of(reading) <= bits_of(limit);
 }
 
+/* No instruction. It keeps a compiler from folding the rare check for NaN into every comparison. */
+#ifdef __GNUC__
+#define KEEP_APART() __asm__ __volatile__("" : :)
+#else
+#define KEEP_APART() (void)0
+#endif
+
 #define INFINITE INT32_C(0x7f800000) /* the bits of infinity; any more make a NaN */
 
 /* reading <= limit, and true for NaN. */
 INLINE int at_most_or_nan(float reading, float limit)
 {
-    return number_at_most(reading, limit) || bits_of(reading) > INFINITE;
+    if (number_at_most(reading, limit)) {
+        return 1;
+    }
+    KEEP_APART();
+    return bits_of(reading) > INFINITE;
 }
 
 /* reading <= limit, and false for NaN. */
 INLINE int at_most(float reading, float limit)
 {
-    return number_at_most(reading, limit) && (uint32_t)bits_of(reading) <= UINT32_C(0xff800000);
+    if (!number_at_most(reading, limit)) {
+        return 0;
+    }
+    KEEP_APART();
+    return (uint32_t)bits_of(reading) <= UINT32_C(0xff800000); /* a NaN with its sign set is above this */
 }
 
 int32_t wisconsin_predict(const float *x)

@@ -1,7 +1,7 @@
 """What the firmware does, and when. Nothing here waits."""
 
 from treeflash_console import BadLine, parse_readings, sentence, welcome
-from treeflash_decision import Decision, decide_sample, self_test
+from treeflash_decision import Decision, decide_sample, decide_typed, self_test
 from treeflash_protocol import REQUEST_TAG, Protocol
 from treeflash_screen import Screen
 from treeflash_setup import FEATURES, HAS_SENSORS, INTERVAL_MS, LINE_SIZE, N_SAMPLES, N_SHOWN
@@ -91,7 +91,7 @@ class App:
         self._protocol.drop_partial_row()
         if not self._is_sound:
             raise BadLine("the self-test failed, so no answer can be trusted")
-        decision = Decision("typed", parse_readings(line)).decide(self._port)
+        decision = decide_typed(self._port, parse_readings(line))
         self._say(sentence(decision))
         self._show(decision)
 

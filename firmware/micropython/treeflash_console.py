@@ -65,6 +65,8 @@ def _find_category(feature, text):
 
 
 def _parse_reading(feature, text):
+    if feature.ignored:
+        return feature.stand_in
     value = _find_category(feature, text) if feature.categories else parse_float(text)
     if value is not None:
         return value

@@ -88,6 +88,11 @@ class Decision:
         return str(int(self.values[OUTPUTS[output].first_value + self.classes[output]] * 100 + 0.5)) + "%"
 
 
+def decide_typed(port, row):
+    readings = [None if feature.ignored else value for feature, value in zip(FEATURES, row)]
+    return Decision("typed", readings).decide(port, row)
+
+
 def _sample_words(sample):
     return struct.unpack_from(_SAMPLE, SAMPLES, sample * struct.calcsize(_SAMPLE))
 

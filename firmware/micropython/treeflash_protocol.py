@@ -3,7 +3,7 @@
 import struct
 from binascii import crc32, hexlify, unhexlify
 
-from treeflash_decision import Decision
+from treeflash_decision import decide_typed
 from treeflash_setup import DESCRIPTION, FEATURES, N_SAMPLES, model
 
 REQUEST_TAG = b">tf "
@@ -62,7 +62,7 @@ class Protocol:
         if len(self._received) < len(FEATURES):
             self._send(number, "more")
             return b"row", None
-        decision = Decision("typed", self._received).decide(self._port)
+        decision = decide_typed(self._port, self._received)
         self._received = []
         self._send(number, "answer", model.MODEL_ID, *_answer(decision))
         return kind, decision

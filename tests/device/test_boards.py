@@ -25,7 +25,7 @@ def test_short_names_and_platformio_ids_both_work(text, name):
 
 
 def test_an_unknown_board_lists_the_known():
-    with pytest.raises(TreeflashError, match="no board 'v5'. Choose one of: v2, v3, v4"):
+    with pytest.raises(TreeflashError, match=r"no board 'v5'\. Choose one of: v2, v3, v4"):
         find_board("v5")
 
 

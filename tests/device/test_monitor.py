@@ -79,6 +79,7 @@ def test_says_which_sensors_are_missing(desk, load_firmware):
     [
         (shapes.two_numbers, "0", "typed: 1.5, -2e-09 | x=0", ["answer 1", "answer 2"]),
         (shapes.three_labels, "2", "typed: high (100%), b (67%), on (100%) | x=2", ["answer 1", "confidence 1"]),
+        (shapes.named, "Ana, 7", "typed: child (100%) | Age=7", ["answer", "confidence"]),
         (shapes.detector, "9 9", "(score -0.", ["answer", "score"]),
     ],
 )

@@ -2,13 +2,14 @@
 
 import itertools
 import random
+import time
 import zlib
 
 import pytest
 
 import treeflash
 from tests.firmware import shapes
-from treeflash.device import session
+from treeflash.device import ports, session
 from treeflash.device.link import SerialLink
 from treeflash.errors import ToolError
 
@@ -149,3 +150,13 @@ def test_endless_chatter_does_not_hold_the_host(desk, impatient):
     desk.load("yes", "ax=0.01 ay=0.02")
     with SerialLink(desk.port) as link, pytest.raises(ToolError, match="runs something other than"):
         session.Session(link)
+
+
+def test_lets_a_megas_boot_loader_end_before_it_speaks(desk, load_firmware, monkeypatch):
+    load_firmware(desk, "c", shapes.ship())
+    monkeypatch.setattr(ports, "BOOT_LOADER_SECONDS", 0.3)
+    opened, spoken = time.monotonic(), []
+    desk.to_board = lambda data: spoken.append(time.monotonic()) or data
+    with ports.Port(desk.port, vendor=0x2341).open() as link:
+        session.Session(link)
+    assert spoken[0] - opened >= 0.3

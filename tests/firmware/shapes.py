@@ -26,7 +26,7 @@ def triage_model():
 
 @cache
 def room():
-    """Frío up to 25 degrees. Above, it is Cálido with the door shut, and else mostly Ventilación. Nothing reads 噪音."""
+    """Frío up to 25 degrees; above, Cálido with the door shut, and else mostly Ventilación. Nothing reads 噪音."""
     rows = [[20, 0, 7], [20, 1, 7], [20, 1, 7], [20, 1, 7], [20, 0, 7], [30, 0, 7], *[[30, 1, 7]] * 4]
     labels = ["Frío"] * 5 + ["Cálido"] * 2 + ["Ventilación natural"] * 3
     table = pd.DataFrame(rows, columns=["temperatura °C", "puerta", "噪音"])
@@ -41,6 +41,14 @@ def ship():
     labels = np.where((table.Sex == "女") | ((table.Age < 10) & (table.Port == "Cádiz")), "幸存", "=遇难")
     encoder = make_column_transformer((OneHotEncoder(), ["Sex", "Port", "Deck"]), remainder="passthrough")
     return treeflash.convert(make_pipeline(encoder, DecisionTreeClassifier(random_state=0)).fit(table, labels), "ship")
+
+
+@cache
+def named():
+    """Its pipeline drops the name."""
+    table = pd.DataFrame({"Name": ["Ana", "Luis"], "Age": [5, 40]})
+    steps = make_column_transformer(("passthrough", ["Age"])), DecisionTreeClassifier(random_state=0)
+    return treeflash.convert(make_pipeline(*steps).fit(table, ["child", "adult"]), "named")
 
 
 @cache

@@ -188,6 +188,13 @@ def test_an_unread_category_needs_no_sensor_and_is_never_shown(run):
     assert log.lines == ["sensors: 幸存 (100%) | Sex=male, Port=Cádiz, Age=5"]
 
 
+def test_a_dropped_column_takes_any_text_and_is_never_shown(run):
+    assert typed(run, shapes.named(), "Pérez, Ana; 7", ",41").lines == [
+        "typed: child (100%) | Age=7",
+        "typed: adult (100%) | Age=41",
+    ]
+
+
 def test_shows_a_regressors_number(run):
     model = shapes.boosted_regressor()
     log = typed(run, model, "3", "nan")

@@ -1,72 +1,45 @@
 """The Arduino adapter on the real Arduino AVR core, in a simulated ATmega2560."""
 
-import os
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 
 import treeflash
+from tests.arduino_avr import build_for_mega, build_simulator
 from tests.firmware import shapes
-from tests.firmware.benches import BENCH, gcc, run, write_project
+from tests.firmware.benches import run, write_project
 from tests.firmware.desk import Desk
-from tests.toolchains import missing, need_program
+from tests.toolchains import need_program
 from treeflash.device.boards import find_board
 from treeflash.device.environments import board_flags
-
-ARDUINO = Path(os.environ.get("ARDUINO_AVR", "/usr/share/arduino/hardware/arduino/avr"))
-CORE = ("main.cpp", "HardwareSerial.cpp", "HardwareSerial0.cpp", "Print.cpp", "abi.cpp", "hooks.c", "wiring.c")
-CORE += ("wiring_analog.c", "wiring_digital.c")
 
 
 @pytest.fixture(scope="module")
 def simulator(tmp_path_factory):
-    if not Path("/usr/include/simavr").is_dir():
-        missing("libsimavr", "apt install libsimavr-dev libelf-dev")
-    program = tmp_path_factory.mktemp("simavr") / "mega"
-    gcc("-O1", BENCH / "mega.c", "-lsimavr", "-lelf", "-o", program)
-    return program
+    return build_simulator(tmp_path_factory.mktemp("simavr"))
 
 
 def build(project):
-    compiler = need_program("avr-gcc", hint="apt install gcc-avr avr-libc")
-    if not ARDUINO.is_dir():
-        missing("The Arduino AVR core", "apt install arduino-core-avr, or set ARDUINO_AVR")
-    flags = [
-        "-mmcu=atmega2560",
-        "-Os",
-        "-ffunction-sections",
-        "-fdata-sections",
-        "-DF_CPU=16000000L",
-        "-DARDUINO=10808",
-    ]
-    flags += [f"-I{ARDUINO}/cores/arduino", f"-I{ARDUINO}/variants/mega"]
-    flags += shlex.split(" ".join(board_flags(find_board("mega"))))
-    ours = [path for path in project.glob("src/**/*.c*") if path.parent.name != "host"]
-    dialects = {".c": ["-std=gnu11"], ".cpp": ["-std=gnu++11", "-fno-exceptions", "-DDECIMAL_DIG=__DECIMAL_DIG__"]}
-    for source in [*ours, *(ARDUINO / "cores/arduino" / name for name in CORE)]:
-        warnings = ["-Wall", "-Wextra", "-Werror"] if source in ours else []
-        run(compiler, *flags, *dialects[source.suffix], *warnings, "-c", source, cwd=project)
-    run(compiler, *flags, "-Wl,--gc-sections", *project.glob("*.o"), "-lm", "-o", project / "firmware.elf")
-    return project / "firmware.elf"
+    sources = [path for path in project.glob("src/**/*.c*") if path.parent.name != "host"]
+    return build_for_mega(sources, project, shlex.split(" ".join(board_flags(find_board("mega")))))
 
 
 @pytest.fixture(scope="module")
 def firmware(tmp_path_factory):
-    sensors = ["mean radius=adc:A0:0.01", "mean texture=const:20.1", "mean concave points=const:0.06"]
+    sensors = ["mean radius=adc:A0:0.01", "mean texture=const:19.1", "mean concave points=const:0.03"]
     folder = tmp_path_factory.mktemp("mega")
     return build(write_project(folder, shapes.wisconsin(), "mega", sensors=sensors, alerts=["malignant"], interval=0.1))
 
 
 def test_decides_by_itself_as_the_voltage_crosses_a_threshold(simulator, firmware):
-    output = run(simulator, firmware, 400, 1000, 300, 2000).decode()
+    output = run(simulator, firmware, 400, 1000, 300, 1600).decode()
     assert re.search(r"self-test OK (\d+)/\1", output)
-    decisions = re.findall(r"sensors: (\w+) \(\d+%\) \| mean radius=([\d.]+), mean texture=20.1, mean c.*=0.06", output)
+    decisions = re.findall(r"sensors: (\w+) \(\d+%\) \| mean radius=([\d.]+), mean texture=19.1, mean c.*=0.03", output)
     radii = [float(radius) for _, radius in decisions]
-    assert radii[:2] + radii[-2:] == pytest.approx([10, 10, 20, 20], abs=0.1)
+    assert radii[:2] + radii[-2:] == pytest.approx([10, 10, 16, 16], abs=0.1)
     with pytest.warns(UserWarning, match="feature names"):
-        expected = shapes.wisconsin().estimator.predict([[radius, 20.1, 0.06] for radius in radii]).tolist()
+        expected = shapes.wisconsin().estimator.predict([[radius, 19.1, 0.03] for radius in radii]).tolist()
     assert [name for name, _ in decisions] == expected
     assert (expected[0], expected[-1]) == ("benign", "malignant")
     assert output.index("malignant") < output.index("LED 1") < output.rindex("malignant")

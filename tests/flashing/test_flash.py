@@ -170,7 +170,7 @@ def test_an_upload_that_did_not_take_is_no_pass(flash, tool_says, tmp_path):
     tool_says()
     with Desk().load(build_host(write_project(tmp_path / "old", shapes.wisconsin()))) as desk:
         assert "still runs an earlier firmware" in flash(desk, "--board", "mega", exit_code=3).stderr
-        assert "runs the model with id" in flash(desk, "--board", "mega", model=shapes.room(), exit_code=1).stderr
+        assert shapes.wisconsin().ir.id in flash(desk, "--board", "mega", model=shapes.room(), exit_code=3).stderr
 
 
 def test_with_no_compiler_it_says_so_and_still_waits_for_the_board(flash, tool_says, monkeypatch):

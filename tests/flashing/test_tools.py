@@ -35,7 +35,7 @@ from treeflash.flashing.tools import Outcome, run_module
         ),
         ("Platform Manager: Installing platformio/espressif32 @ 6.13.0\nHTTPClientError: ", "needs the internet"),
         (
-            "Processing v3 (board: heltec_wifi_lora_32_V3)\nsrc/treeflash_sensors.cpp:9:5: error: 'dht' unknown\n[FAILED]",
+            "Processing v3 (heltec_wifi_lora_32_V3)\nsrc/treeflash_sensors.cpp:9:5: error: 'dht' unknown\n[FAILED]",
             "^src/treeflash_sensors.cpp:9:5: error: 'dht' unknown.$",
         ),
         ("C:/heltec/src/treeflash_sensors.cpp:9:5: error: 'dht' unknown", "'dht' unknown"),

@@ -69,8 +69,9 @@ class Board:
         return self.chip.core
 
     @property
-    def is_heltec(self) -> bool:
-        return self.title.startswith("Heltec")
+    def model_flash(self) -> int:
+        """Bytes left for the model, after a generous allowance for the Arduino core, U8g2 and the firmware."""
+        return self.flash - (400_000 if self.chip.is_espressif else 30_000)
 
     @property
     def taken(self) -> dict[int, str]:

@@ -18,8 +18,11 @@ class Input:
     name: str
     categories: dict[str, float]  # their codes; empty where a reading is typed as a number
     needed: bool  # some split reads it
+    ignored: bool  # a pipeline drops it, so anything may be typed for it
 
     def parse(self, text: str) -> float:
+        if self.ignored:
+            return 0.0
         text = text.strip()
         if len(found := matches(text, list(self.categories))) == 1:
             return list(self.categories.values())[found[0]]
@@ -43,7 +46,9 @@ class Description:
     @classmethod
     def of(cls, model: ir.Model) -> "Description":
         needed = set().union(*(tree.feature[~tree.is_leaf].tolist() for tree in model.trees))
-        features = [Input(one.name, _named_categories(one), at in needed) for at, one in enumerate(model.features)]
+        features = [
+            Input(one.name, _named_categories(one), at in needed, one.ignored) for at, one in enumerate(model.features)
+        ]
         return cls(model.name, model.task.value, features, [list(output.class_names) for output in model.outputs])
 
     @classmethod

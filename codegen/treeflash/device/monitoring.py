@@ -53,7 +53,8 @@ class Monitor:
             self._say(f"error: {error}")
             return
         answer = self._session.ask(struct.pack(f">{len(readings)}f", *readings), self.model.n_classified, show=True)
-        self._report(Decision("typed", readings, answer))
+        real = [None if one.ignored else value for one, value in zip(self.model.features, readings, strict=True)]
+        self._report(Decision("typed", real, answer))
 
     def _hear(self, heard: Reply | str) -> None:
         if isinstance(heard, str):

@@ -1,11 +1,13 @@
 """Finding the board's serial port. Nothing is ever guessed."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from serial.tools import list_ports
 
+from treeflash.device.link import SerialLink
 from treeflash.errors import ToolError, TreeflashError
 
 Ask = Callable[[str, Sequence[str]], int]
@@ -13,7 +15,10 @@ Ask = Callable[[str, Sequence[str]], int]
 
 _ESPRESSIF = 0x303A
 _ARDUINO = (0x2341, 0x2A03)
-_BRIDGES = (0x10C4, 0x1A86, 0x0403)  # Silicon Labs, WCH and FTDI
+_CLONES_BRIDGES = (0x1A86, 0x0403)  # WCH and FTDI, as on copies of the Mega
+_BRIDGES = (0x10C4, *_CLONES_BRIDGES)
+
+BOOT_LOADER_SECONDS = 2.0
 
 NO_PORT = (
     "No board was found on USB. Use a cable that carries data, not only power; a V3.0 needs an A-to-C one. "
@@ -35,6 +40,13 @@ class Port:
     @property
     def is_arduino(self) -> bool:
         return self.vendor in _ARDUINO
+
+    def open(self, patience: float = 0) -> SerialLink:
+        """Opening restarts a Mega, whose boot loader never starts the firmware while bytes keep coming."""
+        link = SerialLink(self.name, patience)
+        if self.vendor in (*_ARDUINO, *_CLONES_BRIDGES):
+            time.sleep(BOOT_LOADER_SECONDS)
+        return link
 
     def __str__(self) -> str:
         return f"{self.name} ({self.description})" if self.description else self.name

@@ -19,8 +19,6 @@ from treeflash.rendering import render
 
 C_ROOT = "src/treeflash"
 
-# Set aside for the Arduino core, the display's library and the firmware itself.
-_FIRMWARE_FLASH = {True: 400_000, False: 30_000}  # by whether the chip is Espressif's
 _MOST_BYTES_A_NODE = 8  # in a table
 
 
@@ -56,7 +54,7 @@ def plan_project(model: ConvertedModel, board: Board, choices: Choices) -> Proje
         raise TreeflashError(f"There is no MicroPython for the {board.title}. Use --lang c.")
     _check_fit(model.ir, board)
     setup = plan_setup(model, board, choices)
-    code = model.generate(choices.lang, choices.layout, Room(board.flash - _FIRMWARE_FLASH[board.chip.is_espressif]))
+    code = model.generate(choices.lang, choices.layout, Room(board.model_flash))
     values = {"model": model.ir, "board": board, "setup": setup, "lang": choices.lang}
     if choices.lang == "c":
         sources = c_sources(model, setup, code.files) | packaged("arduino")

@@ -60,6 +60,8 @@ def _parse(binding: str, inputs: Sequence[Input], board: Board) -> tuple[int, Se
     names = [feature.name for feature in inputs]
     if len(found := matches(parts[1], names)) != 1:
         raise TreeflashError(f"The model has no single feature of that name. It has {', '.join(names)}.")
+    if inputs[found[0]].ignored:
+        raise TreeflashError("The model's pipeline drops that column, so it needs no sensor. Leave it out.")
     return found[0], _sensor(parts[2].lower(), parts[3] or "", inputs[found[0]], board)
 
 

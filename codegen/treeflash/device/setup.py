@@ -38,6 +38,7 @@ class Feature:
     constant: str
     categories: list[tuple[Name, float]]
     needed: bool
+    ignored: bool
     stand_in: float
     sensor: Sensor
 
@@ -116,6 +117,7 @@ def _features(model: ir.Model, description: Description, sensors: dict[int, Sens
             constants[position],
             list(zip(_names(list(typed.categories)), typed.categories.values(), strict=True)),
             typed.needed,
+            typed.ignored,
             stand_in(model.features[position]),
             sensors.get(position, Sensor()),
         )

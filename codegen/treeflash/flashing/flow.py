@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from treeflash.converted import ConvertedModel
-from treeflash.device import session
 from treeflash.device.boards import ATMEGA2560, Board
 from treeflash.device.link import LinkLost, SerialLink
 from treeflash.device.ports import Ask, Port, find_port
 from treeflash.device.project import Project, plan_project
 from treeflash.device.protocol import Hello
 from treeflash.device.saving import save_project
+from treeflash.device.session import Session
 from treeflash.device.setup import Choices
 from treeflash.errors import ToolError
 from treeflash.flashing import micropython, platformio
@@ -50,7 +50,7 @@ def flash(
     # A mistake in the options should show before any waiting does.
     planned = plan_project(model, target.board, choices) if target.board else None
     port = find_port(target.port, user.ask)
-    SerialLink(port.name).close()
+    SerialLink(port.name).close()  # for better advice than the tools give on a port that does not open
 
     user.progress("Looking at the board", 0, 0)
     survey = micropython.survey(port) if choices.lang == "micropython" else None
@@ -76,7 +76,7 @@ def flash(
         platformio.upload(folder, board, port.name, user.progress)
 
     user.progress("Waiting for the board", 0, 0)
-    _report_start(_await_firmware(port, model.ir.id), project, port, user)
+    _report_start(_await_firmware(port), model.ir.id, project, port, user)
     return verify(model, on="board", port=port.name, max_rows=max_rows, progress=user.progress)
 
 
@@ -102,24 +102,24 @@ def _check_here(model: ConvertedModel, project: Project, folder: Path, user: Use
     return result
 
 
-def _await_firmware(port: Port, model_id: str) -> Hello:
+def _await_firmware(port: Port) -> Hello:
     """A native USB port goes away while its chip restarts, even just after it was opened."""
     deadline = time.monotonic() + _PORT_RETURNS_SECONDS
     while True:
         try:
-            with SerialLink(port.name, patience=_PORT_RETURNS_SECONDS) as link:
-                return session.Session(link, model_id).hello
+            with port.open(_PORT_RETURNS_SECONDS) as link:
+                return Session(link).hello
         except LinkLost:
             if time.monotonic() >= deadline:
                 raise
             time.sleep(0.2)
 
 
-def _report_start(hello: Hello, project: Project, port: Port, user: User) -> None:
-    if (hello.board, hello.lang) != (project.board.name, project.lang):
+def _report_start(hello: Hello, model_id: str, project: Project, port: Port, user: User) -> None:
+    if (hello.model_id, hello.board, hello.lang) != (model_id, project.board.name, project.lang):
         raise ToolError(
-            f"The board on {port.name} still runs an earlier firmware ({hello.lang}, for {hello.board}), so the "
-            "upload did not take. Tap RST, and try again."
+            f"The board on {port.name} still runs an earlier firmware (model {hello.model_id} in {hello.lang}, "
+            f"for {hello.board}), so the upload did not take. Tap RST, and try again."
         )
     user.say("Started", f"model {hello.model_id}, self-test {hello.passed} of {hello.tested} rows right")
     if project.board.display and not hello.has_display:

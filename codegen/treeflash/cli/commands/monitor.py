@@ -18,7 +18,6 @@ def monitor(port: str | None, log: Path | None, seconds: float | None) -> None:
 
     Type them in order, such as `14.2, 20.1, 0.05`: a category by its name, and ? for a missing one. Ctrl-C stops.
     """
-    from treeflash.device.link import SerialLink
     from treeflash.device.monitoring import Monitor
     from treeflash.device.ports import find_port
     from treeflash.device.session import Session
@@ -26,7 +25,7 @@ def monitor(port: str | None, log: Path | None, seconds: float | None) -> None:
 
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
-    with SerialLink(find_port(port, terminal_question()).name) as link:
+    with find_port(port, terminal_question()).open() as link:
         session = Session(link)
         watcher = Monitor(session, click.echo, log)
         names = printable(", ".join(feature.name for feature in watcher.model.features))

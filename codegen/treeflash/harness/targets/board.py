@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from treeflash.device.link import SerialLink
 from treeflash.device.ports import find_port
 from treeflash.device.session import Session
 from treeflash.harness.runner import Job, Run
@@ -13,7 +12,7 @@ from treeflash.ir import Answers, Task
 def run(job: Job, rows: NDArray[np.float32]) -> Run:
     port = find_port(job.port)
     job.progress("Waiting for the board", 0, 0)
-    with SerialLink(port.name) as link:
+    with port.open() as link:
         session = Session(link, job.model.ir.id)
         answers, micros = ask_rows(job, session, rows)
     hello = session.hello
