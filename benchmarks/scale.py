@@ -58,8 +58,13 @@ def fit(model, path):
     joblib.dump(estimator.fit(rows, labels), path)
 
 
+def cpu_seconds():
+    """Of this process and those that it has waited for."""
+    return sum(os.times()[:4])
+
+
 def measure(step, path):
-    """Prints the nodes, the rows, the seconds and the megabytes."""
+    """Prints the nodes, the rows, the seconds by the clock and of CPU, and the megabytes."""
     import joblib
     import numpy as np
 
@@ -69,7 +74,7 @@ def measure(step, path):
     if step == "verify-million":
         table, random = triage()[0].to_numpy(), np.random.default_rng(0)
         rows = np.column_stack([random.choice(column, MILLION).astype(np.float32) for column in table.T])
-    started = time.perf_counter()
+    started, cpu_before = time.perf_counter(), cpu_seconds()
     model = convert(estimator)
     if step.startswith("verify"):
         result = verify(model, rows)
@@ -80,7 +85,13 @@ def measure(step, path):
         model.write(Path(path).parent / step, "micropython" if step.endswith("micropython") else "c")
     seconds = time.perf_counter() - started
     peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    print(model.ir.n_nodes, n_rows, seconds, peak * (1 if sys.platform == "darwin" else 1024) / MILLION)
+    print(
+        model.ir.n_nodes,
+        n_rows,
+        seconds,
+        cpu_seconds() - cpu_before,
+        peak * (1 if sys.platform == "darwin" else 1024) / MILLION,
+    )
 
 
 def python(*arguments):
@@ -95,16 +106,18 @@ def seconds_for_help():
 
 def main():
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-    print("| Job | Nodes | Rows | Seconds | Peak MB |\n|---|--:|--:|--:|--:|")
+    print("| Job | Nodes | Rows | Seconds | CPU seconds | Peak MB |\n|---|--:|--:|--:|--:|--:|")
     with TemporaryDirectory() as folder:
         for model, step, title in JOBS:
             path = Path(folder, f"{model}.joblib")
             if not path.exists():
                 python(__file__, "fit", model, path)
-            nodes, rows, seconds, megabytes = map(float, python(__file__, "measure", step, path).split())
+            nodes, rows, seconds, cpu, megabytes = map(float, python(__file__, "measure", step, path).split())
             shown_rows = f"{rows:,.0f}" if rows else ""
-            print(f"| {title} | {nodes:,.0f} | {shown_rows} | {seconds:.2f} | {megabytes:,.0f} |", flush=True)
-    print(f"| `treeflash --help`, median of 5 | | | {sorted(seconds_for_help() for _ in range(5))[2]:.2f} | |")
+            print(
+                f"| {title} | {nodes:,.0f} | {shown_rows} | {seconds:.2f} | {cpu:.2f} | {megabytes:,.0f} |", flush=True
+            )
+    print(f"| `treeflash --help`, median of 5 | | | {sorted(seconds_for_help() for _ in range(5))[2]:.2f} | | |")
 
 
 if __name__ == "__main__":

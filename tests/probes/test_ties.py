@@ -38,7 +38,7 @@ def test_a_cutoff_gets_rows_on_it():
 
 
 def test_boosting_gets_nearer_ties_than_its_training_data_has():
-    boosted, rows, _ = fitted_and_probed(GradientBoostingClassifier(n_estimators=20, random_state=0), binary=True)
+    boosted, rows, _ = fitted_and_probed(GradientBoostingClassifier(n_estimators=60, random_state=0), binary=True)
     rows = rows[~np.isnan(rows).any(axis=1)]
     in_the_data = np.abs(boosted.decision_function(triage()[0].to_numpy())).min()
     assert len({margin for margin in np.abs(boosted.decision_function(rows)) if margin < in_the_data}) >= 5

@@ -11,7 +11,8 @@ from treeflash.probes.axis import LARGEST_KEY, NAN_KEY, Axis
 from treeflash.probes.region import SIGN, Region
 
 _SMALLEST_NORMAL_KEY = 0x00800000
-_MIXED_ROWS = 200
+_PLAIN_ROWS, _MIXED_ROWS = 10, 200
+_WIDE = 100  # past this many features, each gets one NaN of its own and not every kind
 
 NAN_BITS = (NAN_KEY, NAN_KEY + 1, 0x7FFFFFFF, INFINITY_KEY + 1, INFINITY_KEY + 0x10000, NAN_KEY - 1)
 """Three quiet ones, then three signalling ones."""
@@ -27,18 +28,19 @@ def key_of(bits: int) -> int:
 def awkward_rows(axes: Sequence[Axis], random: Random) -> NDArray[np.float32]:
     """Each awkward reading in every column at once, each invalid reading alone, and mixtures."""
     awkward = np.array(AWKWARD_BITS, np.uint32)
-    plain = np.array([Region(axes, random).row for _ in range(_MIXED_ROWS)], np.uint32)
+    generator = np.random.default_rng(random.getrandbits(64))
+    plain = np.array([Region(axes, random).row for _ in range(_PLAIN_ROWS)], np.uint32)
+    plain = np.take_along_axis(plain, generator.integers(len(plain), size=(_MIXED_ROWS, len(axes))), axis=0)
     rows = [np.repeat(awkward[:, None], len(axes), axis=1)]
 
     for feature, axis in enumerate(axes):
         candidates = [*AWKWARD_BITS, *from_key(axis.edges()).view(np.uint32).tolist()]
         invalid = [bits for bits in candidates if not axis.reading(key_of(bits)).piece & axis.valid]
-        if not axis.known and feature >= _MIXED_ROWS:  # a row for each would grow with the square of the width
+        if not axis.known and len(axes) > _WIDE:
             invalid = random.sample(invalid, min(1, len(invalid)))
         rows.append(plain[random.choices(range(len(plain)), k=len(invalid))])
         rows[-1][:, feature] = invalid
 
-    generator = np.random.default_rng(random.getrandbits(64))
     replaced = generator.random(plain.shape) < 1 / (len(axes) + 1)
     rows.append(np.where(replaced, generator.choice(awkward, plain.shape), plain))
     return np.vstack(rows).view(np.float32)

@@ -76,7 +76,7 @@ class _Planner:
         self.categories_a_side = max(2, _CATEGORY_ROWS // max(on_categories, 1))
         self.region = Region(self.axes, random)
         self.steps = _STEPS_IN_RESERVE
-        self.kinds_seen: set[tuple[int, bool, bool, bool]] = set()
+        self.kinds_seen: set[tuple[int, ...]] = set()
         self.nodes_done, self.nodes = 0, model.n_nodes
 
     def probe(self, tree: Tree) -> tuple[Goals, NDArray[np.float32]]:
@@ -140,7 +140,17 @@ class _Planner:
                 keys += {axis.starts[piece], axis.ends[piece]}
 
         # Generated code has a few ways to compare; the first split of each kind gets every awkward reading.
-        if (kind_of_split := (feature, numeric, key < 0, routes.missing_left[node])) not in self.kinds_seen:
+        can_be_nan = bool(pieces & axis.nan.piece)
+        kind_of_split = (
+            feature,
+            numeric,
+            key < 0,
+            key == 0,
+            abs(key) >= LARGEST_KEY,
+            can_be_nan,
+            routes.missing_left[node],
+        )
+        if kind_of_split not in self.kinds_seen:
             self.kinds_seen.add(kind_of_split)
             keys += axis.edges()
             yield from ((axis.reading(key_of(bits)), [bits]) for bits in AWKWARD_BITS)
