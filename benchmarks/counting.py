@@ -11,14 +11,19 @@ from joblib import Memory, Parallel, delayed
 
 from benchmarks.cases import Case, Rows
 from benchmarks.entries import ENTRIES, Entry
-from treeflash.chips import CHIPS, Build, BuildError, DoesNotFit, Driver, ToolCrash
+from treeflash.chips import CHIPS, Build, BuildError, DoesNotFit, Driver, ProgramFault, ToolCrash
 from treeflash.cli.printing import progress_bar
 from treeflash.measuring import LAYOUTS
 from treeflash.measuring.cost import Size, Work, size_of, work_of
 from treeflash.measuring.workload import Workload
 
 LEVELS = ("-Os", "-O2")
-_FAILURES = {DoesNotFit: "does not fit", BuildError: "does not build", ToolCrash: "compiler crashed"}
+_FAILURES = {
+    DoesNotFit: "does not fit",
+    BuildError: "does not build",
+    ToolCrash: "compiler crashed",
+    ProgramFault: "crashes",
+}
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,7 @@ def count_all(
     for case in cases:
         for tool in tools:
             ours = tool in LAYOUTS
-            entry = ENTRIES[tool](case) if ours else peer_entry(tool, case.name, case)
+            entry = ENTRIES[tool](case) if ours else peer_entry(tool, case.model.ir.id, case)
             # Only rows that treeflash must get right are held against its stack.
             workload = case.workload if ours else Workload(case.workload.typical, case.test[:0])
             for chip in chips:
@@ -99,7 +104,7 @@ def count_all(
     return {key[:3]: _figures({level: outcomes[*key[:3], level] for level in levels}) for key in jobs}
 
 
-def _peer_entry(tool: str, name: str, case: Case) -> Entry:
+def _peer_entry(tool: str, model_id: str, case: Case) -> Entry:
     return ENTRIES[tool](case)
 
 
@@ -127,16 +132,14 @@ def _trial(
             build = Build(CHIPS[chip], sources, folder, [level])
             size = size_of(build, entry.function)
             if keep:
-                (keep / "disassembly.txt").write_text(
-                    build.chip.toolchain.disassemble(build.alone(entry.function)), "utf-8"
-                )
+                (keep / "disassembly.txt").write_text(build.disassembly(entry.function), "utf-8")
             program = build.program(Driver(entry.driver(n_features), n_features, 4))
             wrong = {}
             for kind, (rows, positions) in checks.items():
                 expected = np.take(entry.codes, positions) if entry.codes else positions
                 wrong[kind] = int((np.frombuffer(build.run(program, rows), "<i4") != expected).sum())
             return Trial(size, work_of(build, program, entry.function, workload), wrong)
-        except (DoesNotFit, BuildError, ToolCrash) as error:
+        except tuple(_FAILURES) as error:
             if keep:
                 (keep / "disassembly.txt").write_text(f"{error}\n", "utf-8")
             return _FAILURES[type(error)]

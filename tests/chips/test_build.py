@@ -137,3 +137,15 @@ def test_too_much_for_avr_says_which_limit(build, text, reason):
 
 def test_tables_just_inside_avr_reach_fit(build):
     assert build("avr", tables(2, 32_000)).alone("work").flash > 64_000
+
+
+@every_chip
+def test_constants_and_variables_start_with_their_values(build, chip):
+    text = f"""
+    static const int32_t constants[] = {{10, 20, 30}};
+    static int32_t values[] = {{1, 2, 3}}, zeros[3];
+    int32_t work(const float *x) {{ return constants[{FIRST}] + values[{FIRST}]++ + zeros[{FIRST}]++; }}
+    """
+    code = build(chip, text)
+    assert np.frombuffer(code.run(code.program(DRIVER), rows_of(0, 2, 2)), "<i4").tolist() == [11, 33, 35]
+    assert "work" in code.disassembly("work")

@@ -44,6 +44,9 @@ class Build:
         """An image of one function and all that it pulls in."""
         return self.chip.toolchain.link(self._objects, self._folder / f"{function}.elf", function)
 
+    def disassembly(self, function: str) -> str:
+        return self.chip.toolchain.disassemble(self.alone(function), self._objects)
+
     def program(self, driver: Driver) -> Program:
         emulator = self.chip.emulator
         objects = [

@@ -40,7 +40,7 @@ class Toolchain(ABC):
         """A whole program; or, given a `root` function, that function and what it needs."""
 
     @abstractmethod
-    def disassemble(self, image: Image) -> str: ...
+    def disassemble(self, image: Image, objects: Sequence[Path]) -> str: ...
 
 
 def _bare_metal(folder: Path, root: str | None) -> list[str]:
@@ -82,7 +82,7 @@ class Gcc(Toolchain):
         self.gcc.run([*self.machine, "-nostdlib", *options, *objects, "-lgcc", "-o", target.name], target.parent)
         return read_image(target)
 
-    def disassemble(self, image: Image) -> str:
+    def disassemble(self, image: Image, objects: Sequence[Path]) -> str:
         return Tool(f"{self.prefix}-objdump", self.hint).run(["-d", image.path], image.path.parent)
 
 
@@ -167,6 +167,6 @@ class XtensaLlvm(Toolchain):
         self._LINKER.run([*options, *objects, "-o", target.name], target.parent)
         return read_image(target)
 
-    def disassemble(self, image: Image) -> str:
-        objdump = Tool("llvm-objdump", self._HINT, ("llvm-objdump-22",), oldest=22)
-        return objdump.run(["-d", "--mcpu=esp32", image.path], image.path.parent)
+    def disassemble(self, image: Image, objects: Sequence[Path]) -> str:
+        """The text that was assembled, unused functions and all: llvm-objdump crashes on Xtensa's literals."""
+        return "".join(path.with_suffix(".s").read_text("utf-8") for path in objects)

@@ -31,7 +31,7 @@ class Cell:
         if self.size is None or self.too_large:
             return False if self.too_large else None
         stack = self.work.stack if self.work else 0
-        return self.size.flash <= board.flash and self.size.ram + stack <= board.ram
+        return self.size.flash <= board.model_flash and self.size.ram + stack <= board.ram
 
     def as_dict(self, board: Board | None) -> dict[str, Any]:
         return {

@@ -31,7 +31,7 @@ class Measurement:
             "model": self.model.name,
             "model_id": self.model.id,
             "rows": self.rows,
-            "board": self.board and {"name": self.board.name, "flash": self.board.flash, "ram": self.board.ram},
+            "board": self.board and {"name": self.board.name, "flash": self.board.model_flash, "ram": self.board.ram},
             "targets": targets,
             "over_budget": self.overruns or [],
         }
@@ -61,9 +61,11 @@ class Measurement:
     def _fit(self) -> Iterator[str]:
         for cell in self.cells:
             if self.board and (fits := cell.fits(self.board)) is not None:
-                share = cell.size and cell.size.flash / self.board.flash
+                share = cell.size and cell.size.flash / self.board.model_flash
                 used = (
-                    f", with {max(share, 0.001):.1%} of its {self.board.flash:,} bytes for a program" if share else ""
+                    f", with {max(share, 0.001):.1%} of the {self.board.model_flash:,} bytes that the firmware leaves"
+                    if share
+                    else ""
                 )
                 yield f"{cell.layout} {'fits' if fits else 'does not fit'} the {self.board.title}{used}."
 

@@ -9,6 +9,7 @@ from typing import Any
 from treeflash.chips import CHIPS, Build, Chip, DoesNotFit, find_chip
 from treeflash.converted import ConvertedModel
 from treeflash.device.boards import Board, find_board
+from treeflash.emitters import Room
 from treeflash.errors import ToolError, TreeflashError
 from treeflash.harness.child import split_command
 from treeflash.harness.user_rows import user_rows
@@ -43,7 +44,8 @@ def measure(
     layouts = LAYOUTS if layout == "both" else (layout,)
     data = None if rows is None else user_rows(rows, model.ir.features)
     progress("Choosing rows", 0, 0)
-    job = _Job(model, chips, choose_workload(model.ir, data), split_command(cflags))
+    room = Room(found.model_flash if found else None)
+    job = _Job(model, chips, room, choose_workload(model.ir, data), split_command(cflags))
 
     cells: list[Cell] = []
     for asked in layouts:
@@ -72,12 +74,13 @@ def _require_figures(cells: list[Cell], named: list[Chip]) -> None:
 class _Job:
     model: ConvertedModel
     chips: Sequence[Chip]
+    room: Room
     workload: Workload
     flags: Sequence[str]
 
     def cells(self, layout: str) -> Iterator[Cell]:
         try:
-            code = self.model.generate("c", layout)
+            code = self.model.generate("c", layout, self.room)
         except TreeflashError as refusal:
             yield from (Cell(chip, layout, problem=refusal) for chip in self.chips)
             return

@@ -44,7 +44,8 @@ class Simavr(Emulator):
     def _execute(self, program: Program, rows: NDArray[np.float32], function: str) -> Finished:
         image, folder = program.image, program.image.path.parent
         # The first values of variables follow the code in flash.
-        (folder / "flash.bin").write_bytes(b"".join(section.data for section in image.sections))
+        in_order = sorted(image.sections, key=lambda section: section.address)
+        (folder / "flash.bin").write_bytes(b"".join(section.data for section in in_order))
         heap = image.symbols["_end"].start - _DATA
         command: list[str | Path] = [_simulator(folder), "flash.bin", str(image.symbols[function].start), str(heap)]
         done = self._spawn(command, program, rows)
