@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn import preprocessing
+from sklearn import config_context, get_config, preprocessing
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor, IsolationForest
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
@@ -150,3 +150,31 @@ def test_xgboost_takes_text_that_is_not_ascii_by_position():
     estimator = zoo.xgb("XGBRegressor", enable_categorical=True).fit(table, zoo.targets(table)["regression"])
     model = assert_imports_exactly(estimator, zoo.readings(table))
     np.testing.assert_array_equal(raw_sums(model, zoo.readings(table))[:, 0], estimator.predict(table))
+
+
+def test_lightgbm_with_categories_of_booleans_and_a_useless_one():
+    table = zoo.categorical().astype({"Alone": "category"}).assign(Ship=pd.Categorical(["one"] * zoo.N_ROWS))
+    estimator = zoo.lgbm("LGBMRegressor").fit(table, zoo.targets(table)["regression"])
+    model = assert_imports_exactly(estimator, zoo.readings(table))
+    np.testing.assert_array_equal(raw_sums(model, zoo.readings(table))[:, 0], estimator.predict(table))
+
+
+def test_nan_in_a_sparse_matrix_reaches_an_isolation_forest():
+    forest = IsolationForest(n_estimators=3, max_samples=30, random_state=0)
+    pipeline = make_pipeline(zoo.titanic_steps(sparse_threshold=1), forest).fit(zoo.passengers())
+    assert_imports_exactly(pipeline, zoo.readings(zoo.passengers()))
+
+
+def test_a_pipeline_fitted_under_a_global_pandas_setting():
+    by_name = make_column_transformer((StandardScaler(), ["pulso"]), remainder="passthrough")
+    with config_context(transform_output="pandas"):
+        pipeline = make_pipeline(SimpleImputer(), by_name, zoo.small_tree())
+        pipeline.fit(zoo.gappy(), zoo.targets(zoo.gappy())["binary"])
+    assert_imports_exactly(pipeline, zoo.readings(zoo.gappy()))
+    assert get_config()["transform_output"] == "default"
+
+
+def test_a_known_category_on_which_the_pipeline_raises_is_refused():
+    pipeline = make_pipeline(OrdinalEncoder(categories=[["a", "b", np.nan]]), GradientBoostingRegressor(n_estimators=1))
+    with pytest.raises(TreeflashError, match="contains NaN"):
+        import_model(pipeline.fit(pd.DataFrame({"letter": ["a", "b"]}), [0, 1]))

@@ -49,6 +49,7 @@ class Intake:
     takes_frames: bool = True  # if not, a table with no `levels` must be an array
     blanks: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # numbers that it takes for missing
     absent_is_missing: bool = False  # in a sparse matrix; otherwise zero
+    sparse_nan_goes_right: bool = False  # in a sparse matrix, whatever the split says
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,14 +2,14 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from copy import copy
-from functools import cached_property
 from typing import Any
 
 import joblib
 import numpy as np
+import sklearn
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
@@ -35,6 +35,7 @@ def asking(estimator: Any) -> Iterator[None]:
             np.errstate(all="ignore"),
             redirect_stdout(io.StringIO()),  # where LightGBM warns
             joblib.parallel_config("sequential"),
+            sklearn.config_context(),  # undoes what Subject may set
         ):
             yield
     except TreeflashError:
@@ -74,6 +75,8 @@ class Subject:
         self._handover = Handover(intake, clips=bool(steps))
         last = Pipeline([("handover", self._handover), ("predictor", self.predictor)])
         self.estimator = with_predictor(estimator, self.predictor if self.is_direct else last)
+        self.usual_row = np.array([[entry.usual for entry in self.inputs]], np.float32)
+        self._check_that_it_answers()
 
     def table(self, rows: Rows, decimals: bool = True) -> Any:
         """What the estimator takes for these finite or missing readings. Without `decimals` it is quick, but rough."""
@@ -89,25 +92,31 @@ class Subject:
     def reaching_predictor(self, rows: Rows) -> Any:
         return self._handover.transform(self.transform(self.table(rows)))
 
-    @cached_property
-    def usual_row(self) -> Rows:
-        row = np.array([[entry.usual for entry in self.inputs]], np.float32)
-        self.estimator.predict(self.table(row))
-        return row
+    def _check_that_it_answers(self) -> None:
+        """Tries every category. Whatever raises after this is down to NaN or to an unknown one."""
+        rows = np.repeat(self.usual_row, max(len(entry.feature.categories) or 1 for entry in self.inputs), axis=0)
+        for column, entry in zip(rows.T, self.inputs, strict=True):
+            column[: len(entry.feature.categories)] = [category.code for category in entry.feature.categories]
+        try:
+            self.estimator.predict(self.table(rows))
+        except ValueError as error:
+            if "dataframe" not in str(error).lower():
+                raise
+            # Steps that pick columns by name may have been fitted under this setting, which no file keeps.
+            sklearn.set_config(transform_output="pandas")
+            self.estimator.predict(self.table(rows))
 
-    @cached_property
-    def refuses_missing(self) -> set[int]:
-        """The inputs in which NaN makes the estimator raise."""
-        return self._refused(dict.fromkeys(range(len(self.inputs)), np.nan))
+    def refusing_missing(self, positions: Iterable[int]) -> set[int]:
+        """Those of these inputs in which NaN makes the estimator raise."""
+        return self._refused(dict.fromkeys(positions, np.nan))
 
-    @cached_property
-    def refuses_unknown(self) -> set[int]:
+    def refusing_unknown(self) -> set[int]:
         """The inputs in which a reading that is no category does."""
         return self._refused({at: entry.unknown for at, entry in enumerate(self.inputs) if entry.feature.categories})
 
     def _refused(self, readings: dict[int, float]) -> set[int]:
         """Tries all the readings in one row, and then halves of them for as long as that raises."""
-        refused, groups = set(), [list(readings)]
+        refused, groups = set(), [list(readings)] if readings else []
         while groups:
             group, row = groups.pop(), self.usual_row.copy()
             row[0, group] = [readings[position] for position in group]

@@ -41,8 +41,10 @@ def core_and_inputs(estimator: Any, model: ir.Model, rows: Rows) -> tuple[Any, A
 
 def _is_refused(subject: Subject, rows: Rows) -> NDArray[np.bool_]:
     """One bad value makes a whole batch raise, so each kind is tried alone, and the rows that hold it are set aside."""
-    refused = np.isnan(rows[:, sorted(subject.refuses_missing)]).sum(axis=1) > 0
-    for position in subject.refuses_unknown:
+    missing = np.isnan(rows)
+    refusing = subject.refusing_missing(np.flatnonzero(missing.any(axis=0)).tolist())
+    refused = missing[:, sorted(refusing)].sum(axis=1) > 0
+    for position in subject.refusing_unknown():
         refused |= subject.inputs[position].is_unknown(rows[:, position])
     return refused
 

@@ -49,6 +49,7 @@ def _splits(subject: Subject, table: Any) -> list[str]:
 
 def _leaves(subject: Subject, table: Any) -> str:
     predictor, original = subject.predictor, subject.anatomy.predictor
+    leaves: Any = []
     if hasattr(original, "get_booster") or hasattr(original, "inplace_predict"):
         leaves = _xgboost_leaves(original, table)[: len(subject.draft.trees)]
     elif hasattr(predictor, "apply"):
@@ -63,8 +64,6 @@ def _leaves(subject: Subject, table: Any) -> str:
         leaves = [tree.apply(table) for tree in predictor.estimators_]
     elif hasattr(original, "booster_") or hasattr(original, "model_to_string"):
         leaves = original.predict(table, pred_leaf=True)
-    else:
-        leaves = []
     if not (numbers := np.ravel(leaves).astype(int).tolist()):
         return f"{name_of(original)} does not say which leaves it reached"
     more = ", ..." if len(numbers) > _MOST_TREES_SHOWN else ""

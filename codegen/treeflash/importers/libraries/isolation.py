@@ -1,6 +1,7 @@
 """IsolationForest: a row is an anomaly if its leaves are shallow."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,4 +30,6 @@ def read(forest: Any) -> Draft:
 
     rule = ir.Sum((base,), divisor, gain=-math.log(2), link=ir.Link.NEGATIVE_EXP)
     output = ir.Output(range(1), (-1, 1), ("anomaly", "normal"))
-    return Draft(forest, intake_of(forest), ir.Task.DETECT, (output,), trees, rule, picks_second=is_normal)
+    # The other ensembles refuse NaN in a sparse matrix. This one lets it through to a plain comparison.
+    intake = replace(intake_of(forest), sparse_nan_goes_right=True)
+    return Draft(forest, intake, ir.Task.DETECT, (output,), trees, rule, picks_second=is_normal)

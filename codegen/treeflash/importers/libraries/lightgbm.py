@@ -47,7 +47,8 @@ def read_booster(booster: Any) -> Draft:
 
 def _read(booster: Any, estimator: Any | None) -> Draft:
     # Both this text and `predict` stop at the best iteration.
-    head, *blocks = booster.model_to_string().partition("\nend of trees\n")[0].split("\nTree=")
+    body, _, settings = booster.model_to_string().partition("\nend of trees\n")
+    head, *blocks = body.split("\nTree=")
     header, found = _fields(head), [_fields(block) for block in blocks]
     check_size(sum(2 * int(tree["num_leaves"]) - 1 for tree in found))
     if any(tree.get("is_linear") == "1" for tree in found):
@@ -72,7 +73,7 @@ def _read(booster: Any, estimator: Any | None) -> Draft:
     outputs = class_outputs([classes], one_score_for_two=width == 1) if classifies else number_outputs(width)
     trees = [_tree(tree, position % width) for position, tree in enumerate(found)]
     predictor = BoosterAdapter(booster.predict, task, width > 1) if estimator is None else estimator
-    draft = Draft(predictor, _intake(booster, header, found, trees), task, outputs, trees, rule)
+    draft = Draft(predictor, _intake(booster, header, settings, found, trees), task, outputs, trees, rule)
     if not classifies or width > 1:
         return draft
 
@@ -136,7 +137,7 @@ def _tree(tree: Fields, score: int) -> Nodes:
     )
 
 
-def _intake(booster: Any, header: Fields, found: list[Fields], trees: list[Nodes]) -> Intake:
+def _intake(booster: Any, header: Fields, settings: str, found: list[Fields], trees: list[Nodes]) -> Intake:
     names, summaries = header["feature_names"].split(" "), header["feature_infos"].split(" ")
     if len(names) != int(header["max_feature_idx"]) + 1:
         raise damaged("its features and their names differ in number")
@@ -155,7 +156,10 @@ def _intake(booster: Any, header: Fields, found: list[Fields], trees: list[Nodes
     if any({_ZERO_MISSING, _NAN_MISSING} <= types for types in missing_types.values()):
         raise TreeflashError("Only some of these LightGBM trees have zero_as_missing. Fit them all with one setting.")
 
-    levels = _place_levels(booster.pandas_categorical or [], summaries, codes)
+    # The settings also name the categorical columns that it found useless.
+    declared = re.search(r"^\[categorical_feature: ([\d,]+)]$", settings, re.MULTILINE)
+    useless = {int(column): set[int]() for column in declared[1].split(",")} if declared else {}
+    levels = _place_levels(booster.pandas_categorical or [], summaries, useless | codes)
     lowest_zero = float(np.nextafter(np.float32(-1), np.float32(0)))
     return Intake(
         len(names),

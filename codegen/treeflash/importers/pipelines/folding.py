@@ -20,12 +20,13 @@ Sides = NDArray[np.bool_]  # True for left
 
 
 def fold(subject: Subject) -> tuple[tuple[ir.Feature, ...], tuple[ir.Tree, ...]]:
-    read = {column.source.position for column in subject.columns} | subject.refuses_missing
+    no_missing, no_unknown = subject.refusing_missing(range(len(subject.inputs))), subject.refusing_unknown()
+    read = {column.source.position for column in subject.columns} | no_missing
     features = [
         replace(
             entry.feature,
-            accepts_missing=position not in subject.refuses_missing,
-            accepts_unknown=position not in subject.refuses_unknown,
+            accepts_missing=position not in no_missing,
+            accepts_unknown=position not in no_unknown,
             ignored=position not in read and not entry.meanings,
         )
         for position, entry in enumerate(subject.inputs)
@@ -68,6 +69,8 @@ class _Folding:
         )
         self._limit = np.concatenate([tree.threshold for tree in trees])
         self._default_left = np.concatenate([tree.missing_left for tree in trees])
+        if self._gauge.is_sparse and subject.draft.intake.sparse_nan_goes_right:
+            self._default_left[:] = False
         self._members = {
             int(start + node): np.array(sorted(members))
             for start, tree in zip(self._starts, trees, strict=False)

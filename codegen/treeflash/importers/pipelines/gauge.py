@@ -26,7 +26,8 @@ class Gauge:
         sentinels = [np.nan if entry.sentinel is None else entry.sentinel for entry in subject.inputs]
         self._sentinel = floats.to_key(sentinels)[self.source]
         self._blank = np.array([self._intake.blanks.get(at, (np.nan, np.nan)) for at in range(len(self.source))])
-        self._skips_zeros = self._intake.absent_is_missing and sparse.issparse(self._transformed(subject.usual_row))
+        self.is_sparse = sparse.issparse(self._transformed(subject.usual_row))
+        self._skips_zeros = self.is_sparse and self._intake.absent_is_missing
 
     def seen(self, columns: Positions, readings: Any) -> Values:
         """What the trees find in each column when its input has that reading: NaN for all that counts as missing."""

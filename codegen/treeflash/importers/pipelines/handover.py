@@ -77,5 +77,6 @@ def _categorical(positions: NDArray[np.float64], levels: NDArray[Any]) -> pd.Cat
     if is_other.any():
         # It sorts last: XGBoost 3.2 means to refuse any, but takes one that sorts earlier for its neighbour.
         other = levels.max() + ("?" if levels.dtype == object else 1)
+        levels = levels.astype(object) if levels.dtype == bool else levels
         positions, levels = np.where(is_other, len(levels), positions), np.append(levels, other)
     return pd.Categorical.from_codes(np.nan_to_num(positions, nan=-1).astype(int), levels)
