@@ -1,10 +1,11 @@
 import datetime
+from contextlib import suppress
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.models import ROOT
@@ -78,6 +79,9 @@ def test_small_spanish_and_chinese_files(read, encoding, names, words, repeats):
         ",,,,\n,a,b,c,\n,1.5,x,3,\n,,,,\n,2,y,4,\n",
         "sep=;\na;b;c\n1,5;x;3\n2;y;4\n",
         "Station,4\nSaved by,logger\n\na,b,c\n1.5,x,3\n2,y,4\n",
+        "a,b,c\nhPa,,°C\n1.5,x,3\n2,y,4\n",
+        "a,b,c\n(hPa),-,-\n1.5,x,3\n2,y,4\n",
+        "a,b,c\n1.5,x\0\0,3\n2,y,4\n",
         "Inside,,Outside\na,b,c\n1.5,x,3\n2,y,4\n",
         "a,b,c\n1.5,x,3\na,b,c\n2,y,4\n",
         "a,b,c\n1.5,x,3\n2,y,4\nTotal,,7\n",
@@ -161,6 +165,10 @@ def test_a_stray_word_is_named_by_the_row_that_an_editor_shows(read):
     assert find_column(frame, "note") == "note"
 
 
+def test_a_stray_word_in_the_first_row(read):
+    assert "row 2, column 't'" in fault(read("t,k\nbroken,\n1,a\n2,b\n"), "t")
+
+
 def test_a_stray_word_far_down(read):
     assert "row 5002," in fault(read("t,k\n" + "1,a\n" * 5000 + "err,a\n"), "t")
 
@@ -200,6 +208,13 @@ def test_twin_names_fail_only_those_who_need_them(read):
 def test_bad_files(read, text, message):
     with pytest.raises(TreeflashError, match=message):
         read(text, "latin-1")
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from([*',,,;\t" \n\n\n.-01', "a", "NA", "1.234", "ñ", "Total"])).map("".join))
+def test_any_text_gives_a_table_or_a_message(read, text):
+    with suppress(TreeflashError):
+        assert not read(text).empty
 
 
 def test_no_file(tmp_path):

@@ -99,6 +99,7 @@ def test_the_cautious_share_holds_at_the_boundary(shell, rare, share, part, whol
         (["Seco", "seco", "seco", "hielo"], [], "classification", ["hielo", "seco"]),
         ([0.5, 1.5], [], "regression", []),
         (range(100, 160), [], "regression", []),
+        ([1e20, 2e20], [], "regression", []),
         ([10, 20, 30], ["--task", "regression"], "regression", []),
         ([0.5, 1.5], ["--task", "classification"], "classification", ["0.5", "1.5"]),
         ([1, 2, "noise"], ["--task", "classification"], "classification", ["1", "2", "noise"]),
@@ -210,3 +211,9 @@ def test_the_next_commands_work_when_pasted(shell, name):
     assert [words[1] for words in commands] == ["verify", "generate"]
     for words in commands:
         shell.run(*words[1:])
+
+
+def test_boosting_leaves_out_a_column_that_a_fold_would_find_empty(shell):
+    lines = [f"{at}.5,{1 if at == 3 else ''},{at // 20}" for at in range(40)]
+    found, _ = shell.train(write("\n".join(["x,rare,y", *lines])), "y", "--model", "boosting", "--trees", "2")
+    assert list(found["left_out"]) == ["rare"]

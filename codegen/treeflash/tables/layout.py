@@ -24,7 +24,8 @@ def find_header(sample: list[Row]) -> tuple[list[str], int]:
     readings = [at for at in wide if filled[at] >= usual and at not in wordy]
     if numeric and (above := [at for at in wordy if len(readings) < 2 or at < readings[1]]):
         header = max(above, key=lambda at: (filled[at], at > 0 and sample[at][0] > sample[at - 1][0] + 1))
-        return rows[header], header + 1
+        has_units = header + 2 < len(rows) and _holds_units(rows[header + 1], numeric)
+        return rows[header], header + 1 + has_units
 
     first = next(at for at in wide if filled[at] >= usual - 1)
     if numeric and not _names_with_numbers(rows[first], rows[first + 1 :]):
@@ -60,6 +61,14 @@ def _is_total(cells: list[str]) -> bool:
 
 def _names_numbers(row: list[str], numeric: list[int]) -> bool:
     return not any(map(is_number, row)) and any(is_word(row[at]) for at in numeric if at < len(row))
+
+
+def _holds_units(row: list[str], numeric: list[int]) -> bool:
+    """One bare word is not enough: it may be a stray one in the first reading."""
+    units = {at: cell for at, cell in enumerate(row) if cell not in ("", "-")}
+    if not all(at in numeric and is_word(cell) for at, cell in units.items()):
+        return False
+    return len(units) > 1 or all(cell[0] in "([°%" for cell in units.values())
 
 
 def _names_with_numbers(row: list[str], below: list[list[str]]) -> bool:

@@ -83,7 +83,7 @@ def _pack(cells: tuple[str, ...]) -> str:
     joined = JOINT.join(cells)
     if joined.count(JOINT) < len(cells):
         return joined
-    return JOINT.join(cell.replace(JOINT, "\ufffd") for cell in cells)
+    return JOINT.join(cell.strip(JOINT).replace(JOINT, "\ufffd") for cell in cells)  # exports pad with NUL
 
 
 def _named(names: list[str], columns: dict[int, Column], has_header: bool) -> list[tuple[str, int, Column]]:

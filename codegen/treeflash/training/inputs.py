@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import is_integer_dtype, is_numeric_dtype
 
 from treeflash.errors import TreeflashError
 from treeflash.ir.floats import LARGEST
@@ -14,6 +14,7 @@ from treeflash.training.settings import Settings
 from treeflash.training.unusable import is_row_count, why_unusable
 
 MOST_CATEGORIES = 1000
+_FEWEST_TO_BOOST = 20
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Inputs:
         column = find_column(table, name, as_text=has_text)
         if has_text:
             return spelled_as(table[column], self.categories[name])
-        return finite_numbers(table, column)
+        numbers = finite_numbers(table, column)
+        return table[column] if is_integer_dtype(table[column]) else numbers  # so that category 1 is not named 1.0
 
 
 def choose_inputs(table: pd.DataFrame, target: str, settings: Settings) -> Inputs:
@@ -43,6 +45,8 @@ def choose_inputs(table: pd.DataFrame, target: str, settings: Settings) -> Input
         raise TreeflashError(f"{target!r} is the target, so it cannot also be a feature. Take it out of --features.")
     candidates = [name for name in asked or table.columns if name != target and name not in ignored]
     left_out = {} if asked else _unusable(table, [name for name in candidates if name not in as_categories])
+    if settings.model == "boosting":
+        left_out = _too_sparse(table, candidates) | left_out
 
     names = [name for name in candidates if name not in left_out]
     if not names:
@@ -82,6 +86,13 @@ def _unusable(table: pd.DataFrame, candidates: list[str]) -> dict[str, str]:
     if any(not reason and name not in counts for name, reason in reasons.items()):
         reasons |= dict.fromkeys(counts, "it numbers the rows")
     return {name: reason for name, reason in reasons.items() if reason}
+
+
+def _too_sparse(table: pd.DataFrame, candidates: list[str]) -> dict[str, str]:
+    """Boosting fails on a column with no number in it, which is what a fold could be left with."""
+    counts = {name: table[name].count() for name in candidates if is_numeric_dtype(table[name])}
+    fewest = min(_FEWEST_TO_BOOST, len(table) / 2)
+    return {name: f"only {n} of its cells are filled, too few for boosting" for name, n in counts.items() if n < fewest}
 
 
 def _why(table: pd.DataFrame, name: str) -> str | None:

@@ -14,6 +14,7 @@ from treeflash.training.inputs import finite_numbers
 from treeflash.training.settings import Settings
 
 MOST_CLASSES = 250
+_LARGEST_LABEL = 2**31 - 1  # the generated C returns a whole label as an int32_t
 _MOST_NUMBERED_CLASSES = 20  # with more whole numbers than this, a target is taken for an amount
 
 
@@ -63,7 +64,7 @@ def choose_target(table: pd.DataFrame, settings: Settings) -> Target:
             "Add rows with another answer."
         )
     is_number = is_numeric_dtype(cells) and not is_bool_dtype(cells)
-    is_whole = is_number and all(float(value).is_integer() for value in values)
+    is_whole = is_number and all(float(value).is_integer() and abs(value) < _LARGEST_LABEL for value in values)
     few = len(values) <= min(_MOST_NUMBERED_CLASSES, max(2, len(cells) / 2))
     if settings.task == "regression" and not is_numeric_dtype(cells):
         raise TreeflashError(f"{name!r} holds text, such as {values[0]!r}, and regression needs numbers. Drop --task.")
