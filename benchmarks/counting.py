@@ -11,7 +11,7 @@ from joblib import Memory, Parallel, delayed
 
 from benchmarks.cases import Case, Rows
 from benchmarks.entries import ENTRIES, Entry
-from treeflash.chips import CHIPS, Build, BuildError, DoesNotFit, Driver, ProgramFault, ToolCrash
+from treeflash.chips import CHIPS, Build, BuildError, DoesNotFit, Driver, ProgramFault, ToolCrash, TooSlow
 from treeflash.cli.printing import progress_bar
 from treeflash.measuring import LAYOUTS
 from treeflash.measuring.cost import Size, Work, size_of, work_of
@@ -22,6 +22,7 @@ _FAILURES = {
     DoesNotFit: "does not fit",
     BuildError: "does not build",
     ToolCrash: "compiler crashed",
+    TooSlow: "compiler too slow",
     ProgramFault: "crashes",
 }
 

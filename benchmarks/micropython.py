@@ -138,7 +138,7 @@ def _time(case: Case, module: _Module) -> Timing:
 
 def _smallest_heap(script: str, folder: Path) -> int:
     fails, works = 0, _LARGEST_HEAP
-    while works - fails > 1:
+    while works - fails > max(1, works // 100):  # close to the limit, a run does little but collect
         middle = (fails + works) // 2
         fails, works = (middle, works) if _micropython(script, folder, middle).returncode else (fails, middle)
     return works

@@ -16,6 +16,7 @@ from tests.checks import LAYOUTS, WARNINGS
 from tests.chips import need_chip
 from tests.models import triage, triage_tree, wisconsin_tree
 from treeflash.chips import CHIPS, Build, DoesNotFit
+from treeflash.probes import probe_rows
 
 ROWS, LABELS = triage()[0][:400], triage()[2][:400]
 SOFT_FLOAT = re.compile(r"__aeabi_(c?[fd]|u?[il]2[fd])|__\w+[sd]f\w*$|__fp_")
@@ -56,6 +57,14 @@ def test_every_chip_answers_as_the_estimator(name, chip, layout):
     result = treeflash.verify(model(name), on=chip, layout=layout, cflags=WARNINGS)
     assert result.ok, result.summary()
     assert result.targets[chip].rows == result.rows > 100
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names", "ignore:invalid value")
+def test_the_forest_is_given_ties_that_only_rounding_decides():
+    forest = model("forest")
+    shares = np.sort(forest.estimator.predict_proba(probe_rows(forest.ir).clip(-1e30, 1e30)))
+    margins = shares[:, -1] - shares[:, -2]
+    assert ((margins > 0) & (margins < 1e-12)).any()
 
 
 @every_chip

@@ -4,7 +4,7 @@ from treeflash.chips.build import Build, Driver
 from treeflash.chips.emulators import ProgramFault
 from treeflash.chips.table import CHIPS, Chip, find_chip
 from treeflash.chips.toolchains import DoesNotFit
-from treeflash.chips.tools import BuildError, Tool, ToolCrash
+from treeflash.chips.tools import BuildError, Tool, ToolCrash, TooSlow
 
 __all__ = [
     "CHIPS",
@@ -14,6 +14,7 @@ __all__ = [
     "DoesNotFit",
     "Driver",
     "ProgramFault",
+    "TooSlow",
     "Tool",
     "ToolCrash",
     "find_chip",

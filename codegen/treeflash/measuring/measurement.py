@@ -61,12 +61,7 @@ class Measurement:
     def _fit(self) -> Iterator[str]:
         for cell in self.cells:
             if self.board and (fits := cell.fits(self.board)) is not None:
-                share = cell.size and cell.size.flash / self.board.model_flash
-                used = (
-                    f", with {max(share, 0.001):.1%} of the {self.board.model_flash:,} bytes that the firmware leaves"
-                    if share
-                    else ""
-                )
+                used = f", with {_share(cell.size.flash, self.board.model_flash)}" if cell.size else ""
                 yield f"{cell.layout} {'fits' if fits else 'does not fit'} the {self.board.title}{used}."
 
     def _verdict(self) -> Iterator[str]:
@@ -74,6 +69,11 @@ class Measurement:
             yield from (f"FAILED  {overrun}." for overrun in self.overruns)
         if self.overruns == []:
             yield "Within budget."
+
+
+def _share(flash: int, room: int) -> str:
+    share = f"{flash / room:.0%}" if flash >= room / 100 else "under 1%"
+    return f"{share} of the {room:,} bytes of flash that the firmware leaves"
 
 
 def _row(cell: Cell) -> tuple[str, ...]:
