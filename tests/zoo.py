@@ -89,6 +89,7 @@ def categorical():
 def categorical_in_english():
     table = categorical()
     return table.assign(
+        Pclass=table.Pclass.cat.rename_categories(["1st", "2nd", "3rd"]),
         Sex=table.Sex.cat.rename_categories(["female", "male"]),
         Embarked=table.Embarked.cat.rename_categories(["B", "C", "Q", "S"]),
     )

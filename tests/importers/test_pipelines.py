@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTre
 
 from tests import zoo
 from tests.importers.agreement import assert_imports_exactly, hard_rows, raw_sums
+from tests.toolchains import need_module
 from treeflash import TreeflashError, ir
 from treeflash.importers import import_model
 from treeflash.ir import floats
@@ -178,3 +179,21 @@ def test_a_known_category_on_which_the_pipeline_raises_is_refused():
     pipeline = make_pipeline(OrdinalEncoder(categories=[["a", "b", np.nan]]), GradientBoostingRegressor(n_estimators=1))
     with pytest.raises(TreeflashError, match="contains NaN"):
         import_model(pipeline.fit(pd.DataFrame({"letter": ["a", "b"]}), [0, 1]))
+
+
+def test_xgboost_takes_numeric_pandas_categories_by_value():
+    if tuple(map(int, need_module("xgboost").__version__.split(".")[:2])) < (3, 1):
+        pytest.skip("XGBoost keeps no categories before 3.1")
+    table = zoo.categorical()[["Pclass", "Age"]]
+    estimator = zoo.xgb("XGBRegressor", enable_categorical=True).fit(table, zoo.targets(table)["regression"])
+    model = assert_imports_exactly(estimator, zoo.readings(table))
+    assert categories(model.features[0]) == [(1, 1), (2, 2), (3, 3)]
+    assert not model.features[0].accepts_unknown
+    np.testing.assert_array_equal(raw_sums(model, zoo.readings(table))[:, 0], estimator.predict(table))
+
+
+def test_a_sentinel_that_an_encoder_refuses_is_invalid():
+    steps = make_column_transformer((SimpleImputer(missing_values=0), [0]), (OneHotEncoder(), [0]))
+    pipeline = make_pipeline(steps, DecisionTreeRegressor()).fit([[1], [2]], [1, 2])
+    (feature,) = assert_imports_exactly(pipeline, [[0], [1], [2]]).features
+    assert (feature.missing_span, feature.accepts_unknown) == (None, False)

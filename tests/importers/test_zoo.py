@@ -62,3 +62,15 @@ def test_nodes_keep_the_estimators_numbers():
     model = import_model(case.estimator)
     leaves = evaluate.Readings(model.features, case.rows).leaves(model.trees[0])
     np.testing.assert_array_equal(leaves, case.estimator[-1].apply(case.estimator[:-1].transform(case.table)))
+
+
+@pytest.mark.parametrize("name", ["XGB-regression", "HistGradientBoosting-regression"])
+def test_a_root_shows_the_mean_of_what_its_tree_adds(name):
+    case = zoo.case(name)
+    model = import_model(case.estimator)
+    tree = model.trees[0]
+    added = tree.value[evaluate.Readings(model.features, case.rows).leaves(tree)]
+    assert tree.value[0] == pytest.approx(added.mean(), abs=1e-6)
+    assert tree.value[1] == pytest.approx(
+        np.average(tree.value[[tree.left[1], tree.right[1]], 0], weights=tree.samples[[tree.left[1], tree.right[1]]])
+    )

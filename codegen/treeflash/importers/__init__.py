@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from treeflash import ir
 from treeflash.errors import TreeflashError
 from treeflash.importers.cutoffs import with_cutoffs
@@ -27,7 +29,19 @@ def import_model(
     if class_names is not None:
         outputs = _renamed(outputs, [class_names] if isinstance(class_names, str) else list(class_names))
     draft = subject.draft
+    trees = trees if draft.has_inner_values else tuple(map(_with_inner_values, trees))
     return ir.Model(model_identifier(name), _kind(subject), draft.task, features, outputs, trees, draft.rule)
+
+
+def _with_inner_values(tree: ir.Tree) -> ir.Tree:
+    """For drawings: each split gets the mean of its children, weighted by their samples."""
+    value = tree.value.copy()
+    for nodes in reversed(list(tree.levels())):
+        splits = nodes[tree.left[nodes] != ir.LEAF]
+        children = np.stack([tree.left[splits], tree.right[splits]])
+        weights = np.nan_to_num(tree.samples[children]).clip(1e-30, 1e30)[..., np.newaxis]
+        value[splits] = (value[children] * weights).sum(axis=0) / weights.sum(axis=0)
+    return replace(tree, value=value)
 
 
 def _kind(subject: Subject) -> str:

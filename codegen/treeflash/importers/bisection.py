@@ -1,4 +1,4 @@
-"""Many binary searches at once."""
+"""Many searches at once, each for the point where a condition stops holding."""
 
 from collections.abc import Callable
 
@@ -7,16 +7,24 @@ from numpy.typing import NDArray
 
 Keys = NDArray[np.int64]
 
+_CHEAP = 1500  # so few keys cost a library little more than one does
+
 
 def last_true(holds: Callable[[NDArray[np.intp], Keys], NDArray[np.bool_]], low: Keys, high: Keys) -> Keys:
     """For each search, the last key up to `high` that holds. `low` is taken to hold, and is never tried.
 
-    `holds` gets the positions of the searches still open, and a key for each.
+    `holds` gets keys, and the position of the search that each belongs to.
     """
     low, high = low.copy(), high.copy()
     while (searches := np.flatnonzero(low < high)).size:
-        under, over = low[searches], high[searches]
-        middle = (under | over) - ((under ^ over) >> 1)  # the mean, rounded up, with no overflow
-        held = holds(searches, middle)
-        low[searches], high[searches] = np.where(held, middle, under), np.where(held, over, middle - 1)
+        # Unsigned, because the distance between two int64 may not fit in one.
+        under = low[searches, np.newaxis].view(np.uint64)
+        distance = high[searches, np.newaxis].view(np.uint64) - under
+        tries = min(max(_CHEAP // len(searches), 1), 63, int(distance.max()))
+        strides = np.maximum(distance // np.uint64(tries + 1), np.uint64(1)) * np.arange(1, tries + 1, dtype=np.uint64)
+        keys = (under + np.minimum(strides, distance)).view(np.int64)
+        held = holds(np.repeat(searches, tries), keys.ravel()).reshape(keys.shape).cumprod(axis=1).sum(axis=1)
+        each = np.arange(len(searches))
+        low[searches] = np.column_stack([low[searches], keys])[each, held]
+        high[searches] = np.column_stack([keys - 1, high[searches]])[each, held]
     return low

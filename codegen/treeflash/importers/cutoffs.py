@@ -82,7 +82,7 @@ def _cutoff(picks_second: PicksSecond, scores: range, lowest: Sums, highest: Sum
     deciding = at_highest.index(not at_lowest)
 
     def unchanged(_: Any, keys: NDArray[np.int64]) -> NDArray[np.bool_]:
-        sums = lowest[np.newaxis].copy()
+        sums = np.tile(lowest, (len(keys), 1))
         sums[:, deciding] = _from_keys(keys, lowest.dtype)
         return picks_second(sums) == at_lowest
 

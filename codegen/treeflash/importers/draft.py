@@ -60,6 +60,7 @@ class Draft:
     outputs: tuple[ir.Output, ...]
     trees: list[Nodes]
     rule: ir.Sum | ir.WeightedMedian
+    has_inner_values: bool = True  # if not, only the leaves' values mean anything
     # The library's own arithmetic, from raw sums (rows, scores) on. Only models of two classes need it.
     picks_second: Callable[[Sums], NDArray[np.bool_]] | None = None
     probabilities: Callable[[Sums], Sums] | None = None

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import joblib
@@ -77,6 +78,10 @@ class Subject:
         self.estimator = with_predictor(estimator, self.predictor if self.is_direct else last)
         self.usual_row = np.array([[entry.usual for entry in self.inputs]], np.float32)
         self._check_that_it_answers()
+        # One step's sentinel may be an unknown category to another, and is then no more than that.
+        sentinels = {at: entry.sentinel for at, entry in enumerate(self.inputs) if entry.sentinel is not None}
+        for at in self._refused(sentinels):
+            self.inputs[at] = replace(self.inputs[at], sentinel=None)
 
     def table(self, rows: Rows, decimals: bool = True) -> Any:
         """What the estimator takes for these finite or missing readings. Without `decimals` it is quick, but rough."""

@@ -47,7 +47,9 @@ def read_histogram_boosting(boosting: Any) -> Draft:
     encoder = private.histogram_encoder(boosting)
     intake = replace(intake_of(boosting), float32=False, steps=() if encoder is None else (encoder,))
     trees = [_histogram_tree(*tree) for tree in found]
-    return _draft(boosting, intake, trees, private.histogram_baseline(boosting), operator.gt)
+    return replace(
+        _draft(boosting, intake, trees, private.histogram_baseline(boosting), operator.gt), has_inner_values=False
+    )
 
 
 def _histogram_tree(score: int, nodes: NDArray[np.void], bit_sets: NDArray[np.uint32]) -> Nodes:

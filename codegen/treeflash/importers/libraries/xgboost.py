@@ -84,7 +84,9 @@ def _read(booster: Any, estimator: Any | None, rounds: int | None, missing: floa
         outputs = class_outputs([(0, 1)] * len(base), one_score_for_two=True)
     predictor = BoosterAdapter(_answerer(booster, objective), task, has_rivals) if estimator is None else estimator
     rule = ir.Sum(tuple(base.tolist()), link=link, float32=True, exact_ties=False)
-    draft = Draft(predictor, _intake(learner, forest, trees, missing, version), task, outputs, trees, rule)
+    draft = Draft(
+        predictor, _intake(learner, forest, trees, missing, version), task, outputs, trees, rule, has_inner_values=False
+    )
     if not classifies or has_rivals:
         return draft
     return replace(
