@@ -87,9 +87,13 @@ def test_depths_score_as_a_grid_search_does():
     np.testing.assert_allclose(chart["learnt"], results["mean_train_score"])
 
 
-def test_the_depth_search_stops_when_its_time_is_up(monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [("titanic-tree", "chinese"), ("AdaBoost-binary", "binary"), ("histogram-categories", "chinese")],
+)
+def test_the_depth_search_stops_when_its_time_is_up(monkeypatch, name, target):
     monkeypatch.setattr(depths, "_SECONDS", 0)
-    html = zoo_page("titanic-tree", zoo.targets(zoo.passengers())["chinese"])
+    html = zoo_page(name, zoo.targets(zoo.case(name).table)[target])
     assert embedded(html)["depths"]["depths"] == [25]
     assert "Some depths were left out" in words(html)
 

@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from treeflash import ir, reference
 from treeflash.converted import ConvertedModel
@@ -70,14 +73,23 @@ def try_depths(model: ConvertedModel, rows: NDArray[np.float32], paper: Paper, p
     return Depths(found.metric.capitalize(), found, len(chosen), len(chosen) < len(usable), remark)
 
 
-def _search(estimator: Any, inputs: NDArray[Any], target: NDArray[Any], progress: Progress) -> Search | None:
+def _search(estimator: Any, inputs: Any, target: NDArray[Any], progress: Progress) -> Search | None:
+    if getattr(estimator, "estimator", False) is None:  # AdaBoost and bagging choose their default tree as they fit
+        estimator = clone(estimator).set_params(estimator=clone(estimator.estimator_))
     settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
     parameter = next((name for name in ("max_depth", "estimator__max_depth") if name in settings), None)
     if parameter is None:
         return None
+    if isinstance(inputs, pd.DataFrame) and (flags := getattr(estimator, "is_categorical_", None)) is not None:
+        # HistGradientBoosting predicts from plain columns, but learns which are categories from their type.
+        inputs = inputs.astype(dict.fromkeys(inputs.columns[flags], "category"))
     estimator = clone(estimator)
     if settings.get("random_state", 0) is None:
         estimator.set_params(random_state=0)
+    if isinstance(table := inputs, pd.DataFrame) and table.select_dtypes("category").size:
+        # The search deals out arrays, which would lose the categories. So it deals out row numbers.
+        estimator = Pipeline([("rows", FunctionTransformer(lambda at: table.iloc[at[:, 0]])), ("trees", estimator)])
+        inputs, parameter = np.arange(len(table))[:, None], f"trees__{parameter}"
     deadline = time.monotonic() + _SECONDS
     found: list[Search] = []
     # Every fourth depth first, so that a search that is cut short still spans the range.
