@@ -7,7 +7,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 endif
 
-.PHONY: demo test lint bench examples
+.PHONY: demo test lint bench
 
 demo: .venv/has-base
 	$(BIN)/treeflash demo
@@ -20,8 +20,9 @@ lint: .venv/has-lint
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
 
+# OCCUPANCY=FOLDER adds the model whose data is not shipped.
 bench: .venv/has-bench
-	$(BIN)/python -m benchmarks.peers $(if $(OCCUPANCY),--occupancy "$(OCCUPANCY)")
+	$(BIN)/python -m benchmarks.peers
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

@@ -68,7 +68,7 @@ def test_wisconsin_plain_and_cautious():
 def test_each_split_shows_its_feature_and_threshold_and_each_leaf_its_class():
     names = ["Rojo", "Naranja", "Amarillo", "Verde", "Azul"]
     source = treeflash.convert(triage_tree(), "triage", class_names=names).generate().files["triage.c"]
-    assert "(x[TRIAGE_FEATURE_DOLOR_TORACICO], 0.5f)) { /* dolor_toracico <= 0.5" in source
+    assert "[TRIAGE_FEATURE_DOLOR_TORACICO], 0.5f)) { /* dolor_toracico <= 0.5" in source
     assert "return TRIAGE_CLASS_ROJO;" in source
 
 

@@ -64,6 +64,6 @@ def test_c(tmp_path, estimator):
 def test_micropython():
     rows, _, labels, _ = triage()
     module = python_module(treeflash.convert(RandomForestClassifier(7, max_depth=3, random_state=0).fit(rows, labels)))
-    for a, b in zip(*(np.ldexp(numbers, 90).tolist() for numbers in pairs(5000, signed=True)), strict=True):
+    for a, b in zip(*(np.ldexp(numbers, 140).tolist() for numbers in pairs(5000, signed=True)), strict=True):
         assert module["_nearest"](int(a) + int(b)) == a + b
         assert module["_quotient"](int(a), 7) == a / 7 * 2.0**128

@@ -36,9 +36,10 @@ def test_a_row_of_the_wrong_length_is_an_error(layout):
 
 def test_the_table_is_walked_by_machine_code_where_there_is_viper(tmp_path):
     treeflash.convert(forest()).write(tmp_path, "micropython", "table")
-    script = "import model\ntry: model._walk.__name__; print(model._walk)\nexcept AttributeError: print('native')"
+    script = "import model; print(model._walk, model._tally, model._read)"
     shown = subprocess.run([need_micropython(), "-c", script], cwd=tmp_path, capture_output=True, text=True).stdout
-    assert shown.strip() in ("native", "<function>")
+    # Only a function in bytecode has a name to print.
+    assert shown.startswith("<function> <function> <function _read")
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -3,6 +3,7 @@
 import io
 import pkgutil
 import sys
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -78,4 +79,5 @@ def main() -> None:
         # A Windows pipe cannot encode every name, and that must not stop a command.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *where, **line: f"Warning: {message}\n"
     treeflash(prog_name="treeflash")

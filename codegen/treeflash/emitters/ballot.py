@@ -30,7 +30,7 @@ def questions_asked(tree: Tree) -> float:
 
 
 def plan_ballot(model: Model, pure: bool) -> Ballot:
-    quantum = 1 if pure else 1000
+    quantum = 1 if pure else 100
     trees, excess, spread = {}, 0.0, 0.0
     for number, tree in enumerate(model.trees):
         shares = tree.value[tree.is_leaf] * quantum

@@ -1,6 +1,6 @@
 """A tree as nested if/else, in functions that are small and shallow enough for any compiler."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -24,7 +24,7 @@ class Limits(NamedTuple):
 class Function:
     name: str
     lines: Iterator[Line]  # made as they are read: a large model has millions
-    asks: bool  # whether it looks at a reading at all
+    columns: set[int] | None  # the features that it asks about; None if it hands them all to another function
 
 
 Condition = Callable[[int], str]
@@ -58,7 +58,18 @@ def outline(
                 pending += Line("end", depth), (node, depth + 1), Line("else", depth), *reversed(chain)
 
     roots = {0: name} | names
-    return [Function(roots[root], lines(root), left[root] != LEAF) for root in reversed(roots)]
+    return [Function(roots[root], lines(root), _columns(tree, root, roots)) for root in reversed(roots)]
+
+
+def _columns(tree: Tree, root: int, roots: Container[int]) -> set[int] | None:
+    columns, pending = set(), [root]
+    while pending:
+        if (node := pending.pop()) != root and node in roots:
+            return None
+        if tree.left[node] != LEAF:
+            columns.add(int(tree.feature[node]))
+            pending += int(tree.left[node]), int(tree.right[node])
+    return columns
 
 
 def _cuts(left: list[int], right: list[int], limits: Limits) -> list[int]:

@@ -3,8 +3,8 @@
 Nodes lie in preorder, so a left child follows its parent. Numbers are big-endian, and the model sets their widths.
 
     leaf    a 1 bit, then the leaf's number
-    split   a 0 bit, then the test: operand, slot, a bit for "by category" if the model has any, and a bit for
-            "missing goes right". Then the bytes that the left side takes: in one byte, or after a zero byte.
+    split   a 0 bit, the slot to read, a bit for "by category" if the model has any, a bit for "missing goes right",
+            and the operand. Then the bytes that the left side takes: in one byte, or after a zero byte.
 
 The operand is a position in `thresholds`, or where Inputs.sets holds the categories that go left.
 """
@@ -12,6 +12,7 @@ The operand is a position in `thresholds`, or where Inputs.sets holds the catego
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,17 +26,53 @@ def _bytes_for(bits: int) -> int:
     return -(-bits // 8)
 
 
+class Piece(NamedTuple):
+    """The part of a field that lies in one byte: `(byte & mask) >> down << up`. A mask of None changes nothing."""
+
+    byte: int
+    mask: int | None
+    down: int
+    up: int
+
+
 @dataclass(frozen=True)
 class Format:
     test_bytes: int
     leaf_bytes: int
     long_skip_bytes: int  # 0 if every skip fits one byte
-    slot_shift: int
     slot_bits: int
+    flag_bits: int
 
     @property
-    def operand_shift(self) -> int:
-        return self.slot_shift + self.slot_bits
+    def operand_bits(self) -> int:
+        return 8 * self.test_bytes - 1 - self.slot_bits - self.flag_bits
+
+    @property
+    def slot(self) -> list[Piece]:
+        return self._pieces(self.operand_bits + self.flag_bits, self.slot_bits)
+
+    @property
+    def by_category(self) -> Piece:
+        return self._pieces(self.operand_bits + 1, 1)[0]
+
+    @property
+    def missing_right(self) -> Piece:
+        return self._pieces(self.operand_bits, 1)[0]
+
+    @property
+    def operand(self) -> list[Piece]:
+        return self._pieces(0, self.operand_bits)
+
+    def _pieces(self, lowest: int, bits: int) -> list[Piece]:
+        """Taking fields byte by byte spares an 8-bit chip from shifting wide numbers."""
+        pieces = []
+        for byte in range(self.test_bytes):
+            base = 8 * (self.test_bytes - 1 - byte)
+            low, high = max(lowest - base, 0), min(lowest + bits - base, 8)
+            if low < high:
+                mask = None if high == (8 if byte else 7) and bits > 1 else (1 << high) - (1 << low)
+                pieces.append(Piece(byte, mask, low, base + low - lowest))
+        return pieces
 
 
 @dataclass(frozen=True)
@@ -54,13 +91,13 @@ def pack(groups: Sequence[Sequence[Tree]], inputs: Inputs) -> tuple[Format, list
     """Pack groups of trees, whose leaves hold numbers, so that one walker reads them all."""
     trees = [tree for group in groups for tree in group]
     thresholds = [distinct_thresholds(group) for group in groups]
-    slot_shift, slot_bits = 1 + inputs.has_sets, (inputs.n_slots - 1).bit_length()
-    operand_bits = (max(len(inputs.sets), *map(len, thresholds)) - 1).bit_length()
-    test_bytes = _bytes_for(1 + operand_bits + slot_bits + slot_shift)
+    flag_bits, slot_bits = 1 + inputs.has_sets, max(inputs.n_slots - 1, 1).bit_length()
+    operand_bits = (max(2, len(inputs.sets), *map(len, thresholds)) - 1).bit_length()
+    test_bytes = _bytes_for(1 + operand_bits + slot_bits + flag_bits)
     leaf_bytes = _bytes_for(1 + int(max(tree.value.max() for tree in trees)).bit_length())
     longest = max(_longest_skip(tree, test_bytes, leaf_bytes) for tree in trees)
     long_skip_bytes = 0 if longest < 256 else _bytes_for(longest.bit_length())
-    form = Format(test_bytes, leaf_bytes, long_skip_bytes, slot_shift, slot_bits)
+    form = Format(test_bytes, leaf_bytes, long_skip_bytes, slot_bits, flag_bits)
     packs = []
     for group, pool in zip(groups, thresholds, strict=True):
         strings = [_encode(tree, _tests(tree, pool, inputs, form), form) for tree in group]
@@ -82,13 +119,13 @@ def _longest_skip(tree: Tree, test_bytes: int, leaf_bytes: int) -> int:
 
 
 def _tests(tree: Tree, thresholds: NDArray[np.float32], inputs: Inputs, form: Format) -> list[int]:
-    operands = np.searchsorted(thresholds, tree.threshold).astype(np.int64)
-    tests = operands << form.operand_shift | tree.feature.astype(np.int64) << form.slot_shift | ~tree.missing_left
+    heads = tree.feature.astype(np.int64) << form.flag_bits | ~tree.missing_left
+    operands = np.searchsorted(thresholds, tree.threshold)
     for node in np.flatnonzero(~tree.is_leaf & (tree.category_set != NO_SET)).tolist():
         categorical, ranks = inputs.category_test(tree, node)
         assert categorical.slot is not None
-        tests[node] = inputs.set_offset(categorical, ranks) << form.operand_shift | categorical.slot << 2 | 2
-    return tests.tolist()
+        heads[node], operands[node] = categorical.slot << 2 | 2, inputs.set_offset(categorical, ranks)
+    return (heads << form.operand_bits | operands).tolist()
 
 
 def _encode(tree: Tree, tests: list[int], form: Format) -> bytes:

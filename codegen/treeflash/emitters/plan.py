@@ -83,6 +83,13 @@ class Plan:
         """The lowest float32 sum that reaches a cutoff."""
         return 0.0 - float(round_down(-cutoff.at_least))
 
+    @property
+    def majority(self) -> int | None:
+        """The sum with which a class of a forest has surely won, unless a cutoff decides."""
+        if not isinstance(self.scoring, Votes | Ratios) or self.model.outputs[0].cutoff:
+            return None
+        return self.scoring.reach // 2 + 1
+
     def answer_wording(self, leaf: int) -> str:
         """What a leaf of a single tree answers."""
         assert isinstance(self.scoring, Lookup)

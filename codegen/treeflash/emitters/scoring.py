@@ -54,17 +54,26 @@ class Ratios:
     """
 
     kind: ClassVar = "ratios"
-    one: ClassVar = 1 << 18
-    largest_total: ClassVar = (1 << 13) - 1  # these two keep every step within 31 bits
-    most_trees: ClassVar = (1 << 12) - 1
+    # A count weighs 2 ** 30 // total, less `shift` bits. These limits keep the error in a probability under 1e-5.
+    largest_total: ClassVar = (1 << 13) - 1
+    most_trees: ClassVar = (1 << 11) - 1
     trees: list[Tree]
     records: bytes
     class_bits: int
     shares: dict[int, list[float]]  # by a leaf's number, as the estimator has them
 
     @property
+    def shift(self) -> int:
+        """Room to add up the trees in 30 bits. A whole byte is the cheapest to drop."""
+        return max(8, len(self.trees).bit_length())
+
+    @property
+    def one(self) -> int:
+        return 1 << (30 - self.shift)
+
+    @property
     def margin(self) -> int:
-        return 2 * len(self.trees) + 1
+        return len(self.trees) * ((self.largest_total >> self.shift) + 2)
 
     @property
     def reach(self) -> int:

@@ -2,7 +2,7 @@
 
 import math
 
-from treeflash.ir.floats import decimal
+from treeflash.ir.floats import decimal, from_key, to_key
 from treeflash.ir.model import Feature
 
 
@@ -11,7 +11,11 @@ def question(feature: Feature, threshold: float, members: frozenset[int] | None 
     if members is None:
         if math.isinf(threshold):
             return f"{feature.name} is not missing" if threshold > 0 else f"{feature.name} is missing"
-        return f"{feature.name} <= {decimal(threshold)}"
+        # The same test, in whichever form has the rounder number: `< 2.45` for `<= 2.4499998`.
+        last, following = decimal(threshold), decimal(from_key(to_key(threshold) + 1)[()])
+        if len(following) + 2 < len(last) and following != "inf":
+            return f"{feature.name} < {following}"
+        return f"{feature.name} <= {last}"
     inside = [category.name for position, category in enumerate(feature.categories) if position in members]
     outside = [category.name for position, category in enumerate(feature.categories) if position not in members]
     negated = feature.unknown in members if feature.accepts_unknown else len(outside) < len(inside)

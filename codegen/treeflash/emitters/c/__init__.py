@@ -51,4 +51,5 @@ def _public(source: Source) -> list[str]:
     values = "api_values" if several_values else "api_value"
     if not source.has_classes:
         return [values]
-    return ["predict_by_votes" if source.counts_votes else "api_predict", values, "api_class_name"]
+    votes_suffice = source.counts_votes and source.branches.ballot.is_exact
+    return ["predict_by_votes" if votes_suffice else "api_predict", values, "api_class_name"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,5 +58,5 @@ def integer_array(values: Sequence[int] | NDArray[np.number], type_name: str | N
     return Array(type_name, list(map(str, numbers.ravel().tolist())), numbers[0].size)
 
 
-def float_array(values: NDArray[np.number]) -> Array:
+def float_array(values: NDArray[Any]) -> Array:
     return Array("float", list(map(c_float, values.ravel())), values[0].size)

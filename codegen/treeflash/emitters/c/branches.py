@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from treeflash.emitters.ballot import Ballot, plan_ballot
+from treeflash.emitters.c.keys import Row, worth_a_key
 from treeflash.emitters.literals import c_float
 from treeflash.emitters.outline import Function, Limits, Statements, outline
 from treeflash.emitters.scoring import Fixed, Floats, Lookup, Median, Votes
@@ -35,20 +36,52 @@ class Branches:
     def ballot(self) -> Ballot:
         return plan_ballot(self._plan.model, pure=isinstance(self._plan.scoring, Votes))
 
+    @property
+    def names_a_class(self) -> bool:
+        """Whether each tree returns its one vote. With many classes, that beats keeping every count in a register."""
+        return self._source.counts_votes and self.ballot.is_exact and len(self.ballot.needed) > 2
+
+    @cached_property
+    def trees(self) -> dict[int, Tree]:
+        """By the estimator's numbers, in the order to ask them."""
+        scoring = self._plan.scoring
+        if isinstance(scoring, Lookup):
+            return {0: scoring.trees[-1]}
+        return self.ballot.trees if self._source.counts_votes else dict(enumerate(scoring.trees))
+
+    @cached_property
+    def asked(self) -> set[int]:
+        return {column for tree in self.trees.values() for column in np.unique(tree.feature[~tree.is_leaf]).tolist()}
+
+    @cached_property
+    def keyed(self) -> list[int]:
+        if self._source.rewrites_readings:
+            return sorted(self.asked)
+        return worth_a_key(list(self.trees.values()), self._plan.model.features)
+
+    @cached_property
+    def row(self) -> Row:
+        if self._source.rewrites_readings:
+            return self._source.table_row
+        return Row(has_floats=not self.keyed or len(self.keyed) < len(self.asked), has_keys=bool(self.keyed))
+
+    def unused(self, function: Function) -> list[str]:
+        """The parameters that a function has no use for."""
+        if function.columns is None:
+            return []
+        spare = {"x": self.row.has_floats and function.columns <= set(self.keyed)}
+        spare["key"] = self.row.has_keys and function.columns.isdisjoint(self.keyed)
+        return [name for name in spare if spare[name]]
+
     @cached_property
     def single(self) -> list[Function]:
         """The tree of a model that has one."""
-        tree = self._plan.scoring.trees[-1]
-        return self._outline("tree", tree, partial(self._answer, tree))
+        return self._outline("tree", self.trees[0], partial(self._answer, self.trees[0]))
 
     @cached_property
     def ensemble(self) -> dict[int, list[Function]]:
-        """By the estimator's numbers for its trees, in the order to ask them."""
-        if self._source.counts_votes:
-            trees, statements = self.ballot.trees, self._votes
-        else:
-            trees, statements = dict(enumerate(self._plan.scoring.trees)), self._terms
-        return {at: self._outline(f"tree_{at}", tree, partial(statements, tree)) for at, tree in trees.items()}
+        statements = self._votes if self._source.counts_votes else self._terms
+        return {at: self._outline(f"tree_{at}", tree, partial(statements, tree)) for at, tree in self.trees.items()}
 
     def _outline(self, name: str, tree: Tree, statements: Statements) -> list[Function]:
         features = self._plan.model.features
@@ -58,15 +91,19 @@ class Branches:
     def _condition(self, tree: Tree, maybe_missing: np.ndarray, node: int) -> str:
         if tree.category_set[node] != NO_SET:
             categorical, ranks = self._plan.inputs.category_test(tree, node)
-            rank = f"x[{self._source.slot(categorical)}]"
+            rank = f"key[{self._source.slot(categorical)}]"
             if len(ranks) == 1:
                 return f"{rank} == {ranks[0]}"
             return f"is_in_set({rank}, {self._plan.inputs.set_offset(categorical, ranks)})"
-        reading, threshold = f"x[{self._source.features[tree.feature[node]]}]", float(tree.threshold[node])
+        column, threshold = int(tree.feature[node]), float(tree.threshold[node])
+        test = "at_most_or_nan" if tree.missing_left[node] else "at_most"
+        if column in self.keyed:
+            key = f"key[{self._source.features[column]}]"
+            return f"{key} == MISSING" if math.isinf(threshold) else f"key_{test}({key}, {self._literal(threshold)})"
+        reading = f"x[{self._source.features[column]}]"
         if math.isinf(threshold):
-            return f"is_missing({reading})"
-        test = "at_most_or_nan" if tree.missing_left[node] else "at_most" if maybe_missing[node] else "number_at_most"
-        return f"{test}({reading}, {self._literal(threshold)})"
+            return f"is_nan({reading})"
+        return f"{test if maybe_missing[node] else 'number_at_most'}({reading}, {self._literal(threshold)})"
 
     def _answer(self, tree: Tree, node: int) -> list[tuple[str, str]]:
         model, scoring, leaf = self._plan.model, self._plan.scoring, int(tree.value[node, 0])
@@ -79,6 +116,8 @@ class Branches:
 
     def _votes(self, tree: Tree, node: int) -> list[tuple[str, str]]:
         constants, votes = self._source.class_endings, tree.value[node].tolist()
+        if self.names_a_class:
+            return [(f"return FOR_{constants[votes.index(1)]};", self._class_comment(votes.index(1)))]
         return [
             (f"votes[FOR_{constants[position]}] += {int(count)};", self._class_comment(position))
             for position, count in enumerate(votes)

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from treeflash.emitters.ballot import questions_asked
 from treeflash.emitters.c.arrays import Array, byte_array, float_array, integer_array, integer_type
 from treeflash.emitters.c.branches import Branches
+from treeflash.emitters.c.keys import Row
 from treeflash.emitters.inputs import Categorical
 from treeflash.emitters.literals import c_float
 from treeflash.emitters.naming import class_constants, feature_constants
@@ -27,7 +27,6 @@ _LINKS = {
     Link.SIGMOID: "sigmoid({})",
     Link.STEP: "(float)(order_of({}) > 0)",
 }
-_MOST_KEYS = 64  # keys take stack, so a wider row is read in place unless categories need them
 
 
 class Source:
@@ -42,12 +41,8 @@ class Source:
         self.class_endings = constant_names(model.outputs[0].class_names)
         self.counts_votes = layout == "branches" and len(model.trees) > 1 and is_forest(model)
         self.rewrites_readings = bool(inputs.has_sets or inputs.missing_spans)
-        # Turning each reading into a key first pays once the trees ask about each a few times.
-        asked = sum(map(questions_asked, model.trees))
-        self.keyed = self.rewrites_readings or (len(model.features) <= _MOST_KEYS and asked > 3 * len(model.features))
         self.signed_keys = inputs.negative_thresholds or bool(inputs.categoricals or inputs.missing_spans)
-        self.reading_type = "int32_t" if self.keyed else "float"
-        self.row = "readings" if self.keyed else "x"
+        self.table_row = Row(has_keys=self.rewrites_readings, has_floats=not self.rewrites_readings)
         self.branches = Branches(self)
 
     def slot(self, categorical: Categorical) -> str:
@@ -67,8 +62,15 @@ class Source:
         return "uint32_t" if self.plan.format.leaf_bytes > 2 else "unsigned"
 
     @property
-    def test_type(self) -> str:
-        return {1: "unsigned", 2: "unsigned", 3: "uint32_t", 4: "uint32_t"}.get(self.plan.format.test_bytes, "uint64_t")
+    def entry_type(self) -> str:
+        """For the numbers in the records of Ratios."""
+        assert isinstance(self.plan.scoring, Ratios)
+        return "unsigned" if Ratios.largest_total << self.plan.scoring.class_bits < 2**16 else "uint32_t"
+
+    @property
+    def sums_row(self) -> Row:
+        """What `add_trees` reads."""
+        return self.branches.row if self.layout == "branches" and not self.counts_votes else self.table_row
 
     @property
     def sum_type(self) -> str:

@@ -13,7 +13,6 @@ from treeflash.emitters.outline import Function, Limits, outline
 from treeflash.emitters.packing import Packed, distinct_thresholds
 from treeflash.emitters.plan import Plan
 from treeflash.emitters.scoring import Fixed, Floats, Lookup, Median, Ratios, Votes, is_forest
-from treeflash.errors import TreeflashError
 from treeflash.ir import NO_SET, Cutoff, Link, Sum, Task, Tree
 from treeflash.ir.floats import decimal
 
@@ -116,8 +115,6 @@ class Module:
 
     def keys(self, packed: Packed) -> bytes:
         """The thresholds, as big-endian unsigned integers in the order of the numbers."""
-        if self.plan.format.operand_shift + max(len(packed.thresholds), len(self.plan.inputs.sets)).bit_length() > 31:
-            raise TreeflashError("The model has too many features and thresholds for MicroPython. Use --lang c.")
         # The walker flips a negative reading's bits, which gives one less than negating it.
         return (packed.limits + 2**31 - (packed.limits < 0)).astype(">u4").tobytes()
 
