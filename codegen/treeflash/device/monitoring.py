@@ -78,7 +78,7 @@ class Monitor:
             lacking = ", ".join(one.name for one, value in pairs if value is None and one.needed)
             self._say(f"{now:%H:%M:%S}  sensors: no reading for {lacking}")
         if self._logbook:
-            cells = [now.isoformat(" ", "milliseconds"), self._session.hello.model_id, decision.origin]
+            cells = [now.isoformat(timespec="milliseconds"), self._session.hello.model_id, decision.origin]
             for text, share in verdicts:
                 cells += [text] if self.model.task == "regress" else [text, "" if math.isnan(share) else decimal(share)]
             self._logbook.add([*cells, str(answer.micros) if answer else "", *(_reading(*pair) for pair in pairs)])
