@@ -18,6 +18,7 @@ from treeflash.measuring.cost import Size, Work, size_of, work_of
 from treeflash.measuring.workload import Workload
 
 LEVELS = ("-Os", "-O2")
+_M2CGEN_NODES_ON_AVR = 1000  # avr-gcc spends minutes on the one function that it writes for a forest
 _FAILURES = {
     DoesNotFit: "does not fit",
     BuildError: "does not build",
@@ -84,7 +85,7 @@ def count_all(
         CHIPS[chip].require_tools()
     memory = Memory(cache, verbose=0)
     peer_entry, trial = memory.cache(_peer_entry, ignore=["case"]), memory.cache(_trial, ignore=["keep"])
-    jobs = {}
+    jobs, untried = {}, {}
     for case in cases:
         for tool in tools:
             ours = tool in LAYOUTS
@@ -92,6 +93,9 @@ def count_all(
             # Only rows that treeflash must get right are held against its stack.
             workload = case.workload if ours else Workload(case.workload.typical, case.test[:0])
             for chip in chips:
+                if (tool, chip) == ("m2cgen", "avr") and case.model.ir.n_nodes > _M2CGEN_NODES_ON_AVR:
+                    untried[case.name, chip, tool] = Figures({}, "not tried")
+                    continue
                 for level in levels:
                     folder = keep / case.name / chip / f"{tool}{level}" if keep and ours else None
                     job = delayed(trial)(entry, chip, level, workload, case.checks, folder)
@@ -102,7 +106,7 @@ def count_all(
         for key, outcome in zip(jobs, Parallel(os.cpu_count(), return_as="generator")(jobs.values()), strict=True):
             outcomes[key] = outcome
             progress("Building and counting", len(outcomes), len(jobs))
-    return {key[:3]: _figures({level: outcomes[*key[:3], level] for level in levels}) for key in jobs}
+    return untried | {key[:3]: _figures({level: outcomes[*key[:3], level] for level in levels}) for key in jobs}
 
 
 def _peer_entry(tool: str, model_id: str, case: Case) -> Entry:
