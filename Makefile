@@ -16,8 +16,8 @@ test: .venv/has-test
 	$(BIN)/python -m pytest -n auto --dist worksteal
 
 lint: .venv/has-lint
-	$(BIN)/python -m ruff check .
-	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m ruff check --no-cache .
+	$(BIN)/python -m ruff format --no-cache --check .
 	$(BIN)/python -m mypy
 
 # OCCUPANCY=FOLDER adds the model whose data is not shipped.

@@ -1,6 +1,6 @@
 import os
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 # Tests run side by side, so threads inside each would only fight for the same cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -11,6 +11,7 @@ settings.register_profile(
     database=None,
     deadline=None,
     max_examples=25,
+    phases=[Phase.explicit, Phase.generate],  # shrinking a failure would run the compiler for minutes
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

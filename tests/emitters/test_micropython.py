@@ -36,10 +36,10 @@ def test_a_row_of_the_wrong_length_is_an_error(layout):
 
 def test_the_table_is_walked_by_machine_code_where_there_is_viper(tmp_path):
     treeflash.convert(forest()).write(tmp_path, "micropython", "table")
-    script = "import model; print(model._walk, model._tally, model._read)"
+    script = "import model; print(model._walk, model._read)"
     shown = subprocess.run([need_micropython(), "-c", script], cwd=tmp_path, capture_output=True, text=True).stdout
     # Only a function in bytecode has a name to print.
-    assert shown.startswith("<function> <function> <function _read")
+    assert shown.startswith("<function> <function _read")
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -51,7 +51,8 @@ def test_mpy_cross_takes_it_for_any_chip(tmp_path, layout):
 
 @pytest.mark.parametrize("chip", ["xtensawin", "rv32imc", "armv6m"])
 def test_the_viper_code_compiles_for_real_chips(tmp_path, chip):
-    source = treeflash.convert(forest()).generate("micropython", "table").files["model.py"]
+    model = treeflash.convert(forest())
+    source = "".join(model.generate("micropython", layout).files["model.py"] for layout in LAYOUTS)
     calls = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]
     functions = [call.args[0].value for call in calls if getattr(call.func, "id", "") == "_compile"]
     assert len(functions) == 2

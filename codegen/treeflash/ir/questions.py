@@ -12,7 +12,7 @@ def question(feature: Feature, threshold: float, members: frozenset[int] | None 
         if math.isinf(threshold):
             return f"{feature.name} is not missing" if threshold > 0 else f"{feature.name} is missing"
         # The same test, in whichever form has the rounder number: `< 2.45` for `<= 2.4499998`.
-        last, following = decimal(threshold), decimal(from_key(to_key(threshold) + 1)[()])
+        last, following = decimal(threshold), decimal(float(from_key(to_key(threshold) + 1)))
         if len(following) + 2 < len(last) and following != "inf":
             return f"{feature.name} < {following}"
         return f"{feature.name} <= {last}"

@@ -33,6 +33,7 @@ class Module:
         self.plan, self.layout = plan, layout
         self.multi = len(plan.model.outputs) > 1
         self.has_classes = plan.model.task is not Task.REGRESS
+        self.votes_as_it_walks = layout == "table" and isinstance(plan.scoring, Votes | Ratios)
         self.features = feature_constants(plan.model)
 
     @property
