@@ -7,7 +7,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 endif
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench examples
 
 demo: .venv/has-base
 	$(BIN)/treeflash demo
@@ -19,6 +19,10 @@ lint: .venv/has-lint
 	$(BIN)/python -m ruff check --no-cache .
 	$(BIN)/python -m ruff format --no-cache --check .
 	$(BIN)/python -m mypy
+
+examples: .venv/has-test
+	$(BIN)/python -m tests.firmware.example
+	$(BIN)/treeflash generate examples/downstream/model/road.joblib -o examples/downstream/lib/road --package --with-test
 
 # OCCUPANCY=FOLDER adds the model whose data is not shipped.
 bench: .venv/has-bench

@@ -53,5 +53,7 @@ def test_it_runs_from_a_folder_with_spaces_and_accents(tmp_path, source):
     assert "ok    native" in python("-m", "treeflash", "demo", "-o", home / "mi demo")
     for folder in "templates", "firmware":
         shipped = {path.relative_to(installed / "treeflash") for path in (installed / "treeflash" / folder).rglob("*")}
-        files = (path for path in (ROOT / folder).rglob("*") if path.is_file() and "cache" not in str(path.relative_to(ROOT)))
+        files = (
+            path for path in (ROOT / folder).rglob("*") if path.is_file() and "cache" not in str(path.relative_to(ROOT))
+        )
         assert not {path.relative_to(ROOT) for path in files} - shipped

@@ -13,7 +13,7 @@ from treeflash.harness import child
 from treeflash.ir.floats import from_key, to_key
 from treeflash.probes import probe_rows
 
-C_TEST = re.compile(r"(?P<compare>\w*at_most\w*)\((?P<reading>x\[\w+\]), (?P<limit>[-+.\de]+f)\)")
+C_TEST = re.compile(r"(?P<compare>\w*at_most\w*)\((?:x|key)\[(?P<feature>\w+)\], (?P<limit>[-+.\de]+f)\)")
 C_LEAF = re.compile(r"return TRIAGE_CLASS_(\d);")
 
 
@@ -36,7 +36,7 @@ def test_every_mutant_of_the_real_predict_is_caught_if_any_row_can_catch_it(tria
     head, start, rest = (tmp_path / "triage.c").read_text("utf-8").partition("int32_t triage_predict(const float *x)")
     body, end, _ = rest.partition("\n}\n")
     tests, leaves = iter(range(10**6)), iter(range(10**6))
-    body, n_tests = C_TEST.subn(lambda m: f"test({next(tests)}, {m[0]}, {m['reading']}, {m['limit']})", body)
+    body, n_tests = C_TEST.subn(lambda m: f"test({next(tests)}, {m[0]}, x[{m['feature']}], {m['limit']})", body)
     body, n_leaves = C_LEAF.subn(lambda m: f"return {m[1]} + (kind == 3 && place == {next(leaves)});", body)
     switch = """#include <math.h>
         static int kind = -1, place;
@@ -86,6 +86,7 @@ def test_a_c_threshold_moved_by_one_step(triage_model, tmp_path, step):
     [
         ("c", r"at_most_or_nan\(x\[", "at_most(x["),
         ("c", r"\bat_most\(x\[", "at_most_or_nan(x["),
+        ("c", r"key_at_most\(key\[", "key_at_most_or_nan(key["),
         ("c", r"return TRIAGE_CLASS_1;", "return TRIAGE_CLASS_2;"),
         ("c", r"return TRIAGE_CLASS_1;", "return 77;"),
         ("c", r"(void triage_predict_proba\(.*\n\{)", r"\1 return;"),
