@@ -27,6 +27,7 @@ from sklearn.preprocessing import Binarizer, OneHotEncoder, OrdinalEncoder, Stan
 from tests.toolchains import need_module
 
 N_ROWS = 300
+TREES_TAKE_CATEGORIES = "categorical_features" in tree.DecisionTreeClassifier().get_params()  # from 1.10
 
 
 @dataclass(frozen=True)
@@ -226,6 +227,18 @@ def _add_ensembles():
     add("isolation-subsets", subsets, None, gappy)
 
 
+def _add_native_categories():
+    if not TREES_TAKE_CATEGORIES:
+        return
+    by_type, by_place = {"categorical_features": "from_dtype"}, {"categorical_features": [2, 5]}
+    add("tree-categories", small_tree().set_params(**by_type), "chinese", categorical)
+    add("tree-numbered-categories", tree.ExtraTreeRegressor(max_depth=6, **by_place), "regression", gappy, on_array)
+    add("forest-categories", small_forest().set_params(**by_type), data=categorical)
+    add("extra-trees-categories", ensemble.ExtraTreesClassifier(4, max_depth=5, **by_type), "multiclass", categorical)
+    scaled = make_column_transformer((StandardScaler(), [0, 1]), remainder="passthrough")
+    add("scaled-forest-categories", make_pipeline(scaled, small_forest().set_params(**by_place)), data=gappy)
+
+
 def _add_wrappers():
     add("threshold-tree", FixedThresholdClassifier(small_tree(), threshold=0.2), "chinese")
     add("threshold-first-class", FixedThresholdClassifier(small_forest(), threshold=0.25, pos_label=-1), "signs")
@@ -405,5 +418,6 @@ def _add_lightgbm():
 
 for _add_some in (_add_families, _add_ensembles, _add_wrappers, _add_pipelines, _add_xgboost, _add_lightgbm):
     _add_some()
+_add_native_categories()
 
 CASES = tuple(_RECIPES)

@@ -181,3 +181,10 @@ def test_other_damage():
     estimator = clone(piped(SelectFromModel(zoo.small_forest()))).fit(X, Y)
     estimator[0].estimator_[1].tree_.feature[0] = 10**9
     assert "feature outside" in refusal(estimator)
+
+
+@pytest.mark.skipif(not zoo.TREES_TAKE_CATEGORIES, reason="needs scikit-learn 1.10")
+@pytest.mark.parametrize("kind", [ensemble.BaggingClassifier, ensemble.AdaBoostClassifier])
+def test_members_that_each_number_their_own_categories(kind):
+    member = DecisionTreeClassifier(max_depth=2, categorical_features=[5])
+    assert "categorical_features" in refusal(kind(member, n_estimators=2, random_state=0).fit(X, Y))

@@ -98,6 +98,16 @@ def test_the_path_through_other_models(name, words):
     assert words in "\n".join(reference.decision_path(case.estimator, import_model(case.estimator), case.rows[0]))
 
 
+@pytest.mark.skipif(not zoo.TREES_TAKE_CATEGORIES, reason="needs scikit-learn 1.10")
+def test_the_path_through_a_split_on_categories():
+    tree = DecisionTreeClassifier(categorical_features=[1]).fit(np.array([[0, 10], [0, 20], [0, 30]]), [0, 1, 0])
+    model = import_model(tree, feature_names=["edad", "sala"])
+    assert reference.decision_path(tree, model, np.float32([0, 20])) == [
+        "node 0: sala (transformed) is category 1, which goes right",
+        "leaf 2",
+    ]
+
+
 def test_the_path_of_a_row_that_raises():
     estimator = zoo.case("AdaBoost-binary").estimator
     (line,) = reference.decision_path(estimator, import_model(estimator), np.full(6, np.nan, np.float32))

@@ -16,7 +16,7 @@ def _get(owner: Any, name: str) -> Any:
     except AttributeError:
         raise TreeflashError(
             f"{name_of(owner)} has no {name} in scikit-learn {sklearn.__version__}, and treeflash needs it. "
-            "Upgrade treeflash, or fit the model with scikit-learn 1.6 to 1.9."
+            "Upgrade treeflash, or fit the model with scikit-learn 1.6 to 1.10."
         ) from None
 
 
@@ -41,9 +41,14 @@ def histogram_trees(boosting: Any) -> list[tuple[int, NDArray[np.void], NDArray[
     ]
 
 
-def histogram_encoder(boosting: Any) -> Any:
+def category_encoder(estimator: Any) -> Any:
     """The ColumnTransformer that numbers native categories, or None."""
-    return _get(boosting, "_preprocessor")
+    return _get(estimator, "_preprocessor")
+
+
+def category_words(tree: Any) -> NDArray[np.uint32]:
+    """For each node: the bit set of the categories that go left, or a seed in the first word."""
+    return _get(tree, "_left_cat_bitset")
 
 
 def isolation_depths(forest: Any) -> list[NDArray[np.float64]]:

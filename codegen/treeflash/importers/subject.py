@@ -67,7 +67,7 @@ class Subject:
         self.columns = trace(steps, intake, sources)
         self.inputs = [describe(source) for source in sources]
         # Whether the trees compare the very readings.
-        self.is_direct = intake.float32 and not steps and not intake.levels
+        self.is_direct = intake.float32 and not (steps or intake.steps or intake.levels)
 
         self.predictor = copy(self.draft.predictor)
         if hasattr(self.predictor, "estimators_"):

@@ -30,16 +30,20 @@ def decision_path(estimator: Any, model: ir.Model, row: Rows) -> list[str]:
 
 
 def _splits(subject: Subject, table: Any) -> list[str]:
-    tree = subject.predictor.tree_
-    values = numbered(table.toarray() if sparse.issparse(table) else table, subject.draft.intake, np.nan)[0]
+    tree, intake = subject.draft.trees[0], subject.draft.intake
     *splits, leaf = nodes = subject.predictor.decision_path(table).indices.tolist()
+    for step in intake.steps:
+        table = step.transform(table)
+    values = numbered(table.toarray() if sparse.issparse(table) else table, intake, np.nan)[0]
     lines = []
     for node, child in zip(splits, nodes[1:], strict=True):
-        column, value = subject.columns[tree.feature[node]], values[tree.feature[node]]
+        column, value = subject.columns[tree.column[node]], values[tree.column[node]]
         name = column.source.name if column.shape is Shape.PLAIN else f"{column.source.name} (transformed)"
-        went_left = child == tree.children_left[node]
+        went_left = child == tree.left[node]
         if np.isnan(value):
             lines.append(f"node {node}: {name} is missing, which goes {'left' if went_left else 'right'}")
+        elif node in tree.members:
+            lines.append(f"node {node}: {name} is category {value:.0f}, which goes {'left' if went_left else 'right'}")
         else:
             lines.append(
                 f"node {node}: {name} = {decimal(value)} {'<=' if went_left else '>'} {tree.threshold[node]:.10g}"

@@ -44,7 +44,7 @@ def read_gradient_boosting(boosting: Any) -> Draft:
 def read_histogram_boosting(boosting: Any) -> Draft:
     found = private.histogram_trees(boosting)
     check_size(sum(len(nodes) for _, nodes, _ in found))
-    encoder = private.histogram_encoder(boosting)
+    encoder = private.category_encoder(boosting)
     intake = replace(intake_of(boosting), float32=False, steps=() if encoder is None else (encoder,))
     trees = [_histogram_tree(*tree) for tree in found]
     return replace(

@@ -8,6 +8,7 @@ from sklearn.base import is_classifier
 
 from treeflash import ir
 from treeflash.importers.draft import Draft, Nodes, class_outputs, number_outputs
+from treeflash.importers.libraries.categories import with_categories
 from treeflash.importers.libraries.trees import intake_of, members_of, nodes_of
 
 
@@ -25,7 +26,7 @@ def _read_whole_trees(estimator: Any, members: list[Any]) -> Draft:
     else:
         outputs = class_outputs(estimator.classes_ if estimator.n_outputs_ > 1 else [estimator.classes_])
     trees = [nodes_of(member, _side_by_side(member.tree_.value, outputs)) for member in members_of(estimator, members)]
-    return _mean(estimator, outputs, trees, len(trees))
+    return with_categories(_mean(estimator, outputs, trees, len(trees)), members)
 
 
 def _side_by_side(value: NDArray[np.float64], outputs: tuple[ir.Output, ...]) -> NDArray[np.float64]:

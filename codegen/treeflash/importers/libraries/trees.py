@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from treeflash.errors import TreeflashError
 from treeflash.importers.draft import Intake, Nodes, check_size, names_in
 from treeflash.importers.kinds import kind_of, name_of
+from treeflash.importers.libraries.categories import check_shared_encoder
 from treeflash.loading.links import check_links
 
 KINDS = ("DecisionTreeClassifier", "DecisionTreeRegressor", "ExtraTreeClassifier", "ExtraTreeRegressor")
@@ -26,6 +27,7 @@ def members_of(ensemble: Any, members: Iterable[Any]) -> list[Any]:
             raise TreeflashError(
                 f"This {name_of(ensemble)} is built from {name_of(member)}. Only one built from single trees converts."
             )
+        check_shared_encoder(ensemble, member)
     check_size(sum(member.tree_.node_count for member in members))
     return members
 

@@ -141,8 +141,8 @@ def _selector(selector: Any, columns: list[Column]) -> list[Column]:
 
 
 def _function(step: Any, columns: list[Column]) -> list[Column]:
-    # "passthrough" becomes one with no function, and HistGradientBoosting has one that only validates.
-    if step.func is None or (isinstance(step.func, partial) and step.func.func is check_array):
+    # "passthrough" becomes one with no function, and the encoders of native categories have one that only validates.
+    if step.func in (None, check_array) or (isinstance(step.func, partial) and step.func.func is check_array):
         return columns
     raise _unsupported(f"FunctionTransformer({getattr(step.func, '__name__', name_of(step.func))})")
 
