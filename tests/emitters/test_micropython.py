@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 import treeflash
 from tests.checks import LAYOUTS, python_module
@@ -65,3 +66,13 @@ def test_auto_takes_the_table_before_the_heap_runs_out():
     full = treeflash.convert(triage_tree(None))
     assert full.generate("micropython").layout == "table"
     assert full.generate("micropython", room=Room(heap=2_000_000)).layout == "branches"
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_bytes_are_one_reading_each(tmp_path, layout):
+    pixels = np.random.default_rng(0).integers(256, size=(20, 8))
+    tree = DecisionTreeClassifier(random_state=0).fit(pixels, np.arange(20) % 3)
+    treeflash.convert(tree).write(tmp_path, "micropython", layout)
+    script = f"import model; print([model.predict(k(row)) for k in (bytes, bytearray) for row in {pixels.tolist()}])"
+    shown = subprocess.run([need_micropython(), "-c", script], cwd=tmp_path, capture_output=True, text=True).stdout
+    assert shown.strip() == str(tree.predict(pixels).tolist() * 2)
