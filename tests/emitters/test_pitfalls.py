@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeflash
@@ -207,3 +208,10 @@ def test_no_function_grows_with_the_forest():
     source = treeflash.convert(forest).generate("c", "branches").files["model.c"]
     assert len(re.findall(r"^APART void tree_\d+\(", source, re.MULTILINE)) == 500
     assert max(body.count("\n") for body in re.findall(r"^{\n.*?^}", source, re.MULTILINE | re.DOTALL)) < 1000
+
+
+@pytest.mark.parametrize("threshold", [0.0, 1.5])
+@pytest.mark.parametrize("depth", [1, None])
+def test_a_cutoff_that_always_gives_one_class(threshold, depth):
+    forest = RandomForestClassifier(3, max_depth=depth, random_state=0)
+    assert_exact(FixedThresholdClassifier(forest, threshold=threshold).fit(np.arange(12)[:, None], np.arange(12) % 2))

@@ -78,7 +78,10 @@ def _cutoff(picks_second: PicksSecond, scores: range, lowest: Sums, highest: Sum
     corners = np.vstack([lowest, np.where(np.eye(len(scores), dtype=bool), highest, lowest)])
     at_lowest, *at_highest = picks_second(corners).tolist()
     if (not at_lowest) not in at_highest:
-        return ir.Cutoff(scores.start, float(lowest[0]), int(at_lowest))
+        # One class always wins, so the other's cutoff lies out of reach.
+        loser = int(not at_lowest)
+        own = min(loser, len(scores) - 1)
+        return ir.Cutoff(scores[own], float(_from_keys(_to_keys(highest[[own]]) + 1, highest.dtype)[0]), loser)
     deciding = at_highest.index(not at_lowest)
 
     def unchanged(_: Any, keys: NDArray[np.int64]) -> NDArray[np.bool_]:
