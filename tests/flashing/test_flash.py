@@ -81,7 +81,7 @@ def tool_says(monkeypatch):
     runs = []
 
     def install(build=None, upload=None):
-        def run_module(module, arguments, seconds, listener):
+        def run_module(module, arguments, seconds, listener, defaults):
             runs.append("upload" if "upload" in arguments else "build")
             return (upload if "upload" in arguments else build) or Outcome(True, "")
 
@@ -110,6 +110,25 @@ def test_the_triage_tree_with_json_and_a_question(flash, desk, real_tools, monke
     assert report["ok"] and report["targets"]["board"]["mismatches"] == 0
     assert report["targets"]["board"]["rows"] > 1000
     assert report["coverage"]["leaves_reached"] == report["coverage"]["leaves"]
+
+
+def test_on_windows_a_project_with_an_accent_is_built_in_an_ascii_folder(tmp_path, core, monkeypatch):
+    for name, value in core.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(platformio, "_LINKER_NEEDS_ASCII", True)
+    folder = write_project(tmp_path / "mi año", shapes.wisconsin(), "v3")
+    assert platformio.build(folder, find_board("v3"), lambda *state: None).used
+    assert len(list(Path(core["PLATFORMIO_CORE_DIR"]).glob("treeflash-builds/*/v3/program"))) == 1
+    assert not list(folder.rglob("*.o"))
+
+
+@pytest.mark.parametrize(("user", "moved"), [("Jose", []), ("José", ["PLATFORMIO_CORE_DIR", "PLATFORMIO_BUILD_DIR"])])
+def test_on_windows_the_toolchain_is_kept_out_of_a_home_with_an_accent(tmp_path, monkeypatch, user, moved):
+    monkeypatch.delenv("PLATFORMIO_CORE_DIR", raising=False)
+    monkeypatch.setattr("platformio.project.options.get_default_core_dir", lambda: tmp_path / user / ".platformio")
+    places = platformio._ascii_places(tmp_path / user / "project")
+    assert list(places) == moved
+    assert all(map(str.isascii, places.values()))
 
 
 def test_with_no_terminal_it_lists_the_boards_of_that_chip(flash, desk):

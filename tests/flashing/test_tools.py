@@ -27,6 +27,7 @@ from treeflash.flashing.tools import Outcome, run_module
         ("Error: The program size (1400000 bytes) is greater than maximum allowed (1310720 bytes)", "takes 1400000"),
         ("ld: region `drom0_0_seg' overflowed by 1024 bytes", "does not fit"),
         ("triage.c:9:22: error: size of array 'nodes' is too large", "does not fit"),
+        ("ld.exe: cannot open map file C:/José/firmware.map: No such file\ncollect2.exe: error: ld", "plain ASCII"),
         ("dangerous relocation: l32r: literal target out of range", "--layout table"),
         ("esp32-hal-gpio.h:29:10: fatal error: pins_arduino.h: No such file or directory", "older than 6.9.0"),
         (

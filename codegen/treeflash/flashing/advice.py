@@ -37,6 +37,11 @@ _ADVICE = (
         r"region [`'][\w.]+' overflowed|will not fit in region|is not within region|size of \w+ .* too large",
         f"The model does not fit the board. {SMALLER}",
     ),
+    (
+        r"cannot open (?:map|linker script) file",
+        "On Windows the linker cannot open a path with accents or other scripts. Keep the project (-o), and "
+        "PLATFORMIO_CORE_DIR if you set it, in a folder whose whole path is plain ASCII.",
+    ),
     (r"l32r: literal target out of range", "One function is too long for this chip. Use --layout table."),
     (
         r"pins_arduino\.h: No such file",

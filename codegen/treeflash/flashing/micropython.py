@@ -126,11 +126,10 @@ def _stage(folder: Path, scratch: Path) -> dict[str, bytes]:
     modules = {}
     for source in sorted(folder.glob("*.py"), key=lambda path: (path.name == "main.py", path.name)):
         target = scratch / source.name
-        if source.stat().st_size < _COMPILED_FROM or source.name in ("main.py", "boot.py"):
-            target.write_bytes(source.read_bytes())
-        else:
+        if target.write_bytes(source.read_bytes()) >= _COMPILED_FROM and source.name not in ("main.py", "boot.py"):
             target = target.with_suffix(".mpy")
-            outcome = run_module("mpy_cross", ["-o", target, "-s", source.name, source.absolute()], 600)
+            # By name alone: on Windows it cannot open a path that is outside the system's code page.
+            outcome = run_module("mpy_cross", ["-o", target.name, source.name], 600, folder=scratch)
             if not outcome.ok:
                 cure = " Use --layout table." if "bytecode overflow" in outcome.output else ""
                 raise TreeflashError(f"Cannot compile {source}: {advise(outcome)}{cure}")

@@ -1,19 +1,23 @@
 """Building and uploading a C project."""
 
+import hashlib
+import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from treeflash.device.boards import Board
 from treeflash.errors import ToolError
 from treeflash.flashing.advice import SMALLER, advise
-from treeflash.flashing.tools import run_module
+from treeflash.flashing.tools import Outcome, run_module
 from treeflash.progress import Progress
 
 BUILD_SECONDS = 3600  # the first build downloads the toolchain
 UPLOAD_SECONDS = 600
 
 _STACK_BYTES = 1024
+_LINKER_NEEDS_ASCII = os.name == "nt"
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ def build(folder: Path, board: Board, progress: Progress) -> Usage | None:
             progress("Building", 0, 0)
 
     progress("Building", 0, 0)
-    outcome = run_module("platformio", ["run", "-d", folder, "-e", board.name], BUILD_SECONDS, follow)
+    outcome = _run(folder, board, [], BUILD_SECONDS, follow)
     if not outcome.ok:
         raise ToolError(f"The build failed. {advise(outcome)} To see it all, run `pio run` in {folder}.")
     # PlatformIO only warns of this, and the board would crash.
@@ -50,9 +54,27 @@ def upload(folder: Path, board: Board, port: str, progress: Progress) -> None:
             progress("Uploading", int(percent[1]), 100)
 
     progress("Connecting to the chip", 0, 0)
-    arguments: list[str | Path] = ["run", "-d", folder, "-e", board.name, "-t", "upload", "--upload-port", port]
-    if not (outcome := run_module("platformio", arguments, UPLOAD_SECONDS, follow)).ok:
+    if not (outcome := _run(folder, board, ["-t", "upload", "--upload-port", port], UPLOAD_SECONDS, follow)).ok:
         raise ToolError(f"The upload to {port} failed. {advise(outcome)}")
+
+
+def _run(folder: Path, board: Board, options: list[str], seconds: float, follow: Callable[[str], None]) -> Outcome:
+    places = _ascii_places(folder) if _LINKER_NEEDS_ASCII else {}
+    return run_module("platformio", ["run", "-d", folder, "-e", board.name, *options], seconds, follow, defaults=places)
+
+
+def _ascii_places(folder: Path) -> dict[str, str]:
+    """On Windows, Espressif's linker cannot open a path with an accent, such as all those of a user named José."""
+    from platformio.project.options import get_default_core_dir
+
+    places = {}
+    core = Path(os.environ.get("PLATFORMIO_CORE_DIR") or get_default_core_dir())
+    if not str(core).isascii():
+        core = Path(core.anchor, ".platformio")  # where PlatformIO's own installer goes in that case
+        places["PLATFORMIO_CORE_DIR"] = str(core)
+    if not (project := os.fsencode(folder.resolve())).isascii():
+        places["PLATFORMIO_BUILD_DIR"] = str(core / "treeflash-builds" / hashlib.sha256(project).hexdigest()[:12])
+    return places
 
 
 def _usage(memory: str, output: str) -> Usage | None:

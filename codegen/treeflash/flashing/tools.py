@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -32,14 +32,15 @@ def run_module(
     seconds: float,
     listener: Callable[[str], None] = lambda line: None,
     folder: Path | None = None,
+    defaults: Mapping[str, str] | None = None,
 ) -> Outcome:
-    """With this Python, so that nothing has to be on the PATH."""
+    """With this Python, so that nothing has to be on the PATH. `defaults` are for variables that are not set."""
     if not find_spec(module):
         raise ToolError(f"{module} is not installed. Run `pip install {module}`.")
     child = subprocess.Popen(
         [sys.executable, "-P", "-m", module, *arguments],  # -P: a user's serial.py must not hide pyserial
         cwd=folder,
-        env=os.environ | _PLAIN_OUTPUT,
+        env={**(defaults or {}), **os.environ, **_PLAIN_OUTPUT},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
