@@ -77,6 +77,15 @@ def test_a_changed_file_is_kept_until_it_is_out_of_date_and_then_stops_the_writi
     assert contents(folder) == before
 
 
+def test_a_name_in_another_case_where_file_names_ignore_case(firmware, folder):
+    firmware("room", "--lang", "micropython", "--name", "Room")
+    if not (module := folder / "room.py").exists():
+        module.hardlink_to(folder / "Room.py")  # one file with two names, as on Windows and macOS
+    firmware("level", "--lang", "micropython", "--name", "room")
+    assert "def predict(" in module.read_text("utf-8")
+    assert "predict_proba" not in module.read_text("utf-8")
+
+
 def test_windows_line_ends_are_no_change(firmware, folder):
     firmware("room")
     for name, data in contents(folder).items():

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def digest(data: bytes) -> str:
 def save_project(project: Project, folder: Path) -> list[str]:
     """Returns the names of the changed files that it left as they are."""
     try:
-        written = _read_manifest(folder)
+        written = _respelled(_read_manifest(folder), project.files, folder)
         present = {name: _digest_of(folder / name) for name in {*written, *project.files} if (folder / name).is_file()}
     except OSError as error:
         raise TreeflashError(f"Cannot read {error.filename}: {error.strerror}. Choose another folder.") from error
@@ -59,6 +60,17 @@ def _read_manifest(folder: Path) -> dict[str, str]:
     except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
         return {}
     return {name: found for name, found in listed.items() if (folder / name).resolve().is_relative_to(folder.resolve())}
+
+
+def _respelled(written: dict[str, str], wanted: Iterable[str], folder: Path) -> dict[str, str]:
+    """On Windows and macOS, an earlier Triage.c is the new triage.c, and must not be removed as a stale file."""
+    spellings = {name.lower(): name for name in wanted if (folder / name).exists()}
+
+    def spelling(name: str) -> str:
+        other = spellings.get(name.lower())
+        return other if other and (folder / name).exists() and (folder / name).samefile(folder / other) else name
+
+    return {spelling(name): found for name, found in written.items()}
 
 
 def _remove(folder: Path, path: Path) -> None:
