@@ -59,6 +59,11 @@ def test_sends_typed_readings_with_categories_by_name_and_logs_them(ship_board, 
     assert read_log(log)[:-1] == [header, *rows]
 
 
+def test_a_piped_file_may_start_with_excels_byte_order_mark(desk, load_firmware):
+    load_firmware(desk, "micropython", shapes.two_numbers())
+    assert monitor(desk, typed="\ufeff0\r\n") == ["typed: 1.5, -2e-09 | x=0"]
+
+
 def test_shows_and_logs_live_decisions_with_no_made_up_reading(desk, load_firmware, tmp_path):
     load_firmware(desk, "micropython", shapes.room(), **LIVE)
     lines = monitor(desk, "--seconds", 0.7, "--log", tmp_path / "log.csv")

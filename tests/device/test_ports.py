@@ -109,3 +109,9 @@ def test_opening_and_closing_never_hold_the_chip_in_reset(monkeypatch, system):
     assert states[0] == ((False, False) if system == "nt" else (True, True))
     assert states[-1] == (False, False)
     assert (False, True) not in states
+
+
+def test_on_windows_a_port_is_matched_by_its_long_name_too(plug, monkeypatch):
+    plug(COM10=NATIVE)
+    monkeypatch.setattr(ports, "os", SimpleNamespace(name="nt"))
+    assert find_port(r"\\.\COM10").is_native_usb

@@ -44,7 +44,7 @@ class Monitor:
             elif (line := lines.get()) is None:
                 end = end if seconds else 0
             elif line.strip():
-                self._put(line.strip("\r\n"))
+                self._put(line.strip("\r\n").removeprefix("\ufeff"))
 
     def _put(self, line: str) -> None:
         try:

@@ -1,5 +1,6 @@
 """Finding the board's serial port. Nothing is ever guessed."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -59,7 +60,9 @@ def usb_ports() -> list[Port]:
 def find_port(name: str | None, ask: Ask | None = None) -> Port:
     ports = usb_ports()
     if name:
-        spellings = (name.lower(), str(Path(name).resolve()).lower())  # com5, or a link in /dev/serial/by-id
+        # A link in /dev/serial/by-id leads to its port. On Windows, resolving a name would open the port.
+        real = name.removeprefix("\\\\.\\") if os.name == "nt" else str(Path(name).resolve())
+        spellings = (name.lower(), real.lower())
         return next((port for port in ports if port.name.lower() in spellings), Port(name))
     if not ports:
         raise ToolError(NO_PORT)
