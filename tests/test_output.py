@@ -69,3 +69,25 @@ def test_an_unchanged_file_keeps_its_date(tmp_path):
 def test_windows_line_endings_do_not_make_a_file_outdated(tmp_path):
     (tmp_path / "a.c").write_bytes(b"one\r\ntwo\r\n")
     assert outdated_files(tmp_path, {"a.c": "one\ntwo\n", "b.c": ""}) == [tmp_path / "b.c"]
+
+
+def test_a_file_that_windows_has_locked_is_named(tmp_path, monkeypatch):
+    write_files(tmp_path, OLD)
+    locked = PermissionError(errno.EACCES, "In use", "a.c")
+    locked.winerror = 32
+    fail_at(monkeypatch, Path, "replace", 0, locked)
+    with pytest.raises(TreeflashError, match=r"Close the program that has a\.c open"):
+        write_files(tmp_path, NEW)
+
+
+def test_an_old_file_that_cannot_be_removed_is_no_failure(tmp_path, monkeypatch):
+    write_files(tmp_path, OLD)
+    fail_at(monkeypatch, Path, "unlink", 0, PermissionError(errno.EACCES, "In use"))
+    write_files(tmp_path, NEW)
+    assert contents(tmp_path).items() >= NEW.items()
+
+
+def test_a_file_where_a_folder_should_be(tmp_path):
+    (tmp_path / "table.csv").touch()
+    with pytest.raises(TreeflashError, match=r"table\.csv.a\.c: .* Choose a folder in place of the file"):
+        write_files(tmp_path / "table.csv", {"a.c": ""})

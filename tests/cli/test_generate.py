@@ -1,3 +1,4 @@
+import errno
 import json
 import subprocess
 import sys
@@ -110,6 +111,15 @@ def test_the_demo_says_what_it_could_not_check(monkeypatch):
     assert (result.exit_code, "micropython: not checked" in result.output) == (0, True)
     monkeypatch.setenv("CC", "no-such-program")
     assert run("demo").exit_code == 3
+
+
+def test_a_full_disk_is_not_reported_as_a_fault_in_treeflash(monkeypatch):
+    def fill(*arguments, **options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("treeflash.harness.verifying.TemporaryDirectory", fill)
+    result = run("verify", "triage.joblib")
+    assert (result.exit_code, "The disk is full" in result.output) == (2, True)
 
 
 def test_help_imports_nothing_heavy():

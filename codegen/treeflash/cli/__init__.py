@@ -1,5 +1,6 @@
 """The command line. It parses and prints; the work is done elsewhere."""
 
+import errno
 import io
 import pkgutil
 import sys
@@ -47,6 +48,8 @@ def _explain(error: BaseException) -> tuple[str, int]:
         return str(error), error.exit_code
     if isinstance(error, KeyboardInterrupt | click.Abort):
         return "Interrupted.", _INTERRUPTED
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full. Make room on it, and in the temporary folder.", TreeflashError.exit_code
     cause = f"{type(error).__name__}: {error}".splitlines()[0]
     return f"treeflash failed unexpectedly ({cause}). Run it again with --debug and report what it prints.", 3
 

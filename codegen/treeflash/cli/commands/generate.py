@@ -49,6 +49,6 @@ def _check(folder: Path, files: dict[str, str]) -> None:
     for path in outdated:
         click.echo(f"{path} {'is stale or was edited' if path.exists() else 'is missing'}.")
     if outdated:
-        click.echo("Run this command again without --check, and commit what it writes.")
+        click.echo("If these are the options that wrote the code, run this again without --check and commit.")
         click.get_current_context().exit(1)
     click.echo(f"The code in {folder} is up to date.")
