@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import joblib
 import numpy as np
@@ -98,6 +99,13 @@ def test_missing_tools_leave_what_can_be_measured(monkeypatch):
     assert targets["esp32"]["table"]["flash"] and "qemu-user" in targets["esp32"]["table"]["problem"]
     assert targets["avr"]["table"]["flash"] is None
     assert run("--board", "v3", "--layout", "table", "--max-flash", 10**6).exit_code == 0
+
+
+def test_without_the_emulators_extra_it_gives_sizes_and_the_hint(monkeypatch):
+    hide(monkeypatch, "qemu", "avr", "riscv", "clang")
+    monkeypatch.setitem(sys.modules, "unicorn", None)
+    cell = report("--layout", "table")["cortex-m0"]["table"]
+    assert cell["flash"] and "treeflash[emulators]" in cell["problem"]
 
 
 @pytest.mark.parametrize(

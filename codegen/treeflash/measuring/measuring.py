@@ -96,6 +96,7 @@ class _Job:
             build = Build(cell.chip, [folder / f"{name}.c"], folder / cell.chip.name, self.flags)
             cell = replace(cell, compiler=build.compiler)
             cell = replace(cell, size=size_of(build, f"{name}_predict"))
+            cell.chip.require_tools()
             program = build.program(predict_driver(self.model.ir))
             return replace(cell, work=work_of(build, program, f"{name}_predict", self.workload))
         except (DoesNotFit, ToolError) as problem:
