@@ -80,3 +80,8 @@ def test_errors_are_one_line(arguments, exit_code):
     assert done.exit_code == exit_code
     assert len(done.stderr.splitlines()) == 1
     assert done.stdout == ""
+
+
+def test_a_port_alone_is_no_pass_for_the_board():
+    result = run("--port", "COM5")
+    assert (result.exit_code, "Add --on board" in result.stderr) == (2, True)

@@ -7,6 +7,7 @@ import click
 
 from treeflash.cli.options import data_option, json_option, layout_option, model_argument, port_option
 from treeflash.cli.printing import command_line, print_json, progress_bar
+from treeflash.errors import TreeflashError
 
 if TYPE_CHECKING:
     from treeflash import ConvertedModel
@@ -38,6 +39,9 @@ def verify(model: "ConvertedModel", data: Path | None, junit: Path | None, as_js
     It needs no data: rows made from the model's trees reach every leaf, and sit on and beside every threshold.
     --data adds your own. The exit code is 1 on a mismatch or stale code.
     """
+    if options["port"] and "board" not in ",".join(options["on"]).lower():
+        raise TreeflashError("--port is for a board, and none would be checked. Add --on board.")
+
     from treeflash import harness
     from treeflash.harness.junit import write_junit
     from treeflash.tables import read_table
