@@ -319,6 +319,11 @@ def _add_pipelines():
     lenient = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-2)
     piped("ordinal-scaled", _encoding(lenient), StandardScaler(), last=small_forest)
     piped("ordinal-native", _encoding(lenient), last=lambda: histogram(categorical_features=[0, 2]))
+    # Booleans that pass through beside numbers make an array of objects, which the next encoder then expects.
+    mixed = make_column_transformer((lenient, ["Sex", "Embarked"]), ("drop", ["Name"]), remainder="passthrough")
+    piped("objects-native", mixed, last=lambda: histogram(categorical_features=[0, 1]))
+    one_hot = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), [1]), remainder="passthrough")
+    piped("objects-encoded-twice", mixed, one_hot)
     twice = make_column_transformer(
         (OneHotEncoder(handle_unknown="ignore"), ["ward"]),
         (StandardScaler(), make_column_selector(dtype_include=float)),

@@ -110,6 +110,10 @@ class Subject:
             # Steps that pick columns by name may have been fitted under this setting, which no file keeps.
             sklearn.set_config(transform_output="pandas")
             self.estimator.predict(self.table(rows))
+        except TypeError:
+            # Booleans that passed through beside numbers made an array of objects, and a later encoder needs one.
+            self.inputs = [replace(entry, holds_objects=True) for entry in self.inputs]
+            self.estimator.predict(self.table(rows))
 
     def refusing_missing(self, positions: Iterable[int]) -> set[int]:
         """Those of these inputs in which NaN makes the estimator raise."""
