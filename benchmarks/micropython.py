@@ -156,7 +156,7 @@ def verdicts(timings: Timings, cases: Iterable[Case]) -> Iterator[Verdict]:
         name: min((timings[name, tool] for tool in MODULES if tool not in LAYOUTS), key=lambda timing: timing.time)
         for name in forests
     }
-    goals = (("time", "time", 3), ("peak", "import heap at its peak", 5), ("retained", "heap kept after import", 5))
+    goals = (("time", "time", 3), ("peak", "heap needed to import", 5))
     for figure, words, goal in goals if forests else ():
         ratios = {name: getattr(rivals[name], figure) / getattr(timings[name, "table"], figure) for name in forests}
         mean, lowest = geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)

@@ -1,6 +1,7 @@
 import re
 import subprocess
 
+import numpy as np
 import pytest
 from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier, RandomForestClassifier
 from sklearn.model_selection import FixedThresholdClassifier
@@ -9,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import treeflash
 from tests.checks import LAYOUTS, WARNINGS, assert_exact, clang, gcc, python_module
 from tests.models import triage, triage_tree, wisconsin, wisconsin_tree
+from tests.toolchains import need_program
 from treeflash.emitters import Room
 
 
@@ -109,6 +111,23 @@ def test_auto_takes_the_table_when_branches_might_not_fit():
 def test_an_unknown_choice_lists_the_known_ones(option, choices):
     with pytest.raises(treeflash.TreeflashError, match=f"'rust'.*{choices}"):
         treeflash.convert(wisconsin_tree()).generate(**{option: "rust"})
+
+
+def test_a_diverged_boosting_is_refused():
+    fitted = centred(GradientBoostingClassifier(n_estimators=2, max_depth=1))
+    fitted.estimators_[0, 0].tree_.value[1] = 1e60
+    with pytest.raises(treeflash.TreeflashError, match=r"diverged.*lower learning_rate"):
+        treeflash.convert(fitted).generate()
+
+
+def test_an_avr_refuses_tables_that_it_could_not_read(tmp_path):
+    random = np.random.default_rng(0)
+    fitted = DecisionTreeRegressor(max_leaf_nodes=4900).fit(random.random((5000, 2)), random.random(5000))
+    _, source = treeflash.convert(fitted).write(tmp_path, layout="table")
+    compiler = need_program("avr-gcc", hint="apt install gcc-avr avr-libc")
+    done = subprocess.run([compiler, "-mmcu=atmega2560", "-fsyntax-only", source], capture_output=True, text=True)
+    assert "tables_fit_the_first_64_kb" in done.stderr
+    assert done.returncode != 0
 
 
 def test_numbers_beyond_float32_are_refused():

@@ -94,9 +94,11 @@ class AvrGcc(Gcc):
 
     _NEAR = 0x10000  # the flash that the lpm instruction can read
     _LIMITS = (
+        ("tables_fit_the_first_64_kb", "its tables pass the first 64 KB of flash, where they must lie"),
         (r"size of (array|variable).* too large", "one table is over the 32 KB that avr-gcc allows"),
         (r"region `data'", "it needs more than the chip's 8 KB of RAM"),
-        (r"region `text'|relocation truncated", "it needs more than the chip's 256 KB of flash"),
+        (r"region `text'", "it needs more than the chip's 256 KB of flash"),
+        (r"relocation truncated", "avr-gcc could not make a jump reach across its code"),
     )
 
     def compile(self, source: Path, target: Path, flags: Sequence[str]) -> None:

@@ -219,10 +219,15 @@ def _fixed(model: Model, rule: Sum, trees: list[Tree], rows: NDArray[np.number])
     reach = np.abs(rule.base)
     for tree in model.trees:
         reach[tree.scores] += np.abs(tree.value[tree.is_leaf]).max(axis=0)
+    largest = 2 * (np.ldexp(reach * factor, shifts).max() + 4 * steps)
+    if largest >= 2**62 and model.task is Task.CLASSIFY and not rule.exact_ties:
+        raise TreeflashError(
+            f"This boosting diverged: a leaf adds {np.abs(rows).max():.2g}, too much to add exactly beside the others. "
+            "Fit it with a lower learning_rate."
+        )
     _as_float32(reach * factor)
-    largest = 2 * int(np.ldexp(reach * factor, shifts).max() + 4 * steps)
     replays = rule.exact_ties and model.task is not Task.REGRESS
-    if largest >= 2**63 or (replays and (any(rule.base) or np.any((rows != 0) & (np.abs(rows) < 1e-270)))):
+    if largest >= 2**62 or (replays and (any(rule.base) or np.any((rows != 0) & (np.abs(rows) < 1e-270)))):
         raise TreeflashError("The model's leaves differ too much in size to add exactly. Check its target and weights.")
     return Fixed(
         trees,
@@ -232,7 +237,7 @@ def _fixed(model: Model, rule: Sum, trees: list[Tree], rows: NDArray[np.number])
         shifts=shifts.tolist(),
         one=math.ldexp(factor, int(shifts[0])),
         margin=int(2 * steps) if replays else 0,
-        reach=largest,
+        reach=int(largest),
     )
 
 

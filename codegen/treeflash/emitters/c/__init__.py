@@ -12,6 +12,7 @@ from treeflash.rendering import macros, render
 
 _TEMPLATES = ("readings", "table", "branches", "sums", "float64", "links", "api")
 _NAMES = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\])*"|\b([A-Za-z_]\w*)', re.DOTALL)
+_TABLE = re.compile(r"^static const \w+ (\w+)\S* IN_FLASH = ", re.MULTILINE)
 _MOST_NODES = 50_000  # an optimising compiler takes about a minute over this many
 _BYTES_A_NODE = 20  # the most that the benchmark's chips take, rounded up
 
@@ -40,10 +41,17 @@ def files(plan: Plan, layout: str) -> dict[str, str]:
         "string": c_string,
     }
     definitions = {name: macro for file in _TEMPLATES for name, macro in macros(f"c/{file}.j2", **values).items()}
+    texts = link(definitions, _public(source), _NAMES)
     return {
         f"{model.name}.h": render("c/header.j2", **values),
-        f"{model.name}.c": render("c/source.j2", definitions=link(definitions, _public(source), _NAMES), **values),
+        f"{model.name}.c": render("c/source.j2", definitions=texts, large_tables=_large_tables(texts), **values),
     }
+
+
+def _large_tables(texts: list[str]) -> list[str]:
+    """The names of the tables, unless together they are plainly within what an AVR can read."""
+    items = {match[1]: text.count(",") for text in texts if (match := _TABLE.search(text))}
+    return list(items) if 8 * sum(items.values()) > 60_000 else []
 
 
 def _public(source: Source) -> list[str]:
