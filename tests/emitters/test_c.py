@@ -3,12 +3,18 @@ import subprocess
 
 import numpy as np
 import pytest
-from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    GradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+)
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeflash
 from tests.checks import LAYOUTS, WARNINGS, assert_exact, clang, gcc, python_module
+from tests.chips import need_chip
 from tests.models import triage, triage_tree, wisconsin, wisconsin_tree
 from tests.toolchains import need_program
 from treeflash.emitters import Room
@@ -128,6 +134,12 @@ def test_an_avr_refuses_tables_that_it_could_not_read(tmp_path):
     done = subprocess.run([compiler, "-mmcu=atmega2560", "-fsyntax-only", source], capture_output=True, text=True)
     assert "tables_fit_the_first_64_kb" in done.stderr
     assert done.returncode != 0
+
+
+def test_a_negative_subnormal_threshold_with_a_16_bit_int():
+    fitted = HistGradientBoostingRegressor(max_iter=1, min_samples_leaf=1).fit([[-9e-41], [-5e-41]], [0, 1])
+    result = treeflash.verify(treeflash.convert(fitted), on=need_chip("avr").name, layout="table")
+    assert (result.ok, result.coverage.thresholds_probed) == (True, 1), result.summary()
 
 
 def test_numbers_beyond_float32_are_refused():

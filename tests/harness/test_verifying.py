@@ -99,6 +99,13 @@ def test_very_large_code_is_not_optimised(tmp_path):
     assert compiler.find_compiler().flags([tmp_path / "large.c"]) == ["-O0"]
 
 
+def test_a_stub_that_only_fails_is_no_compiler(monkeypatch):
+    paths = {"cc": need_program("false", hint="install coreutils"), "gcc": compiler.find_compiler().command[0]}
+    monkeypatch.delenv("CC", raising=False)
+    monkeypatch.setattr(compiler.shutil, "which", paths.get)
+    assert compiler.find_compiler().command == (paths["gcc"],)
+
+
 def test_ziglang_is_the_last_resort(monkeypatch):
     monkeypatch.delenv("CC", raising=False)
     monkeypatch.setattr(shutil, "which", lambda name: None)

@@ -47,6 +47,7 @@ def test_a_table_reads_the_same_however_it_was_saved(path):
         ("cp1252", ["presión", "año"], ["montaña", "río"]),
         ("cp1252", ["Temp (°C)", "señal"], ["sí", "no"]),
         ("cp1252", ["humedad", "estado"], ["húmedo", "seco"]),
+        ("utf-8", ["µg/m³", "°C"], ["Ω", "x"]),
         ("gbk", ["温度", "状态"], ["正常", "异常"]),
         ("gbk", ["年龄", "性别"], ["男", "女"]),
         ("gbk", ["溫度", "姓名"], ["王堃", "李喆"]),
@@ -60,6 +61,11 @@ def test_a_table_reads_the_same_however_it_was_saved(path):
 def test_small_spanish_and_chinese_files(read, encoding, names, words, repeats):
     text = ",".join(names) + f"\r\n1.5,{words[0]}\r\n2,{words[1]}" * repeats
     assert cells(read(text, encoding)) == {names[0]: [1.5, 2] * repeats, names[1]: words * repeats}
+
+
+@pytest.mark.parametrize("name", ["T °C", "año", "frío"])
+def test_one_windows_1252_letter_that_is_also_half_a_chinese_one(read, name):
+    assert cells(read(f"{name},y" + "\r\n21.5,1" * 10, "cp1252")) == {name: [21.5] * 10, "y": [1] * 10}
 
 
 @pytest.mark.parametrize(

@@ -203,6 +203,11 @@ def test_it_replaces_its_own_model_and_nothing_else(shell):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+def test_a_folder_for_the_output_gets_a_model_named_after_the_table(shell):
+    found, _ = shell.train(write(GOOD), "y", *QUICK, "-o", "modelos/")
+    assert Path(found["model"]) == Path("modelos", "t.joblib")
+
+
 @pytest.mark.skipif(os.name == "nt", reason="splits the line as a POSIX shell does")
 @pytest.mark.parametrize("name", ["año's $data (2).csv", "./-x.csv"])
 def test_the_next_commands_work_when_pasted(shell, name):

@@ -54,8 +54,10 @@ def find_compiler(cc: str | None = None) -> Compiler:
         if not (path := shutil.which(program)):
             raise ToolError(f"The C compiler {program!r} was not found. Correct {'--cc' if cc else 'the variable CC'}.")
         return Compiler((path, *arguments))
-    if path := next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None):
-        return Compiler((path,))
+    for path in filter(None, map(shutil.which, ("cc", "gcc", "clang"))):
+        # A Mac with no developer tools has stubs of these names, which only fail.
+        if run_tool([path, "--version"], 120).returncode == 0:
+            return Compiler((path,))
     if find_spec("ziglang"):
         return Compiler((sys.executable, "-m", "ziglang", "cc"))
     raise ToolError("No C compiler was found. Run `pip install ziglang`, or install gcc or clang, or set CC.")

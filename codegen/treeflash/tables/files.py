@@ -21,7 +21,8 @@ Row = tuple[int, list[str]]
 SAMPLE_ROWS = 200
 """How many rows are looked at to find the separator and the header."""
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb18030"]
+# The least likely to fit by chance come first: Windows-1252's `°C` is a character in GBK, but not in GB 2312.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "gb2312", "cp1252", "gb18030"]
 _SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also stand inside numbers
 _SAVE_AS = "Save it as CSV UTF-8 or as an Excel workbook (.xlsx)."
 
@@ -38,10 +39,11 @@ def read_rows(path: Path) -> tuple[Iterator[Row], str | None]:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise TreeflashError(f"{path} is an old Excel file (.xls), or has a password. {_SAVE_AS}")
     # The words are at the top. The rest is digits and separators, which can pass for noise.
-    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, steps=1, chunk_size=256).best()
-    if text is None:
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, steps=1, chunk_size=256)
+    if not matches:
         raise TreeflashError(f"{path} is not a table in an encoding that treeflash reads. {_SAVE_AS}")
-    lines = io.TextIOWrapper(io.BytesIO(data), text.encoding, newline="")
+    encoding = min((name for match in matches for name in match.could_be_from_charset), key=_ENCODINGS.index)
+    lines = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     separator = _separator([line for line in islice(lines, SAMPLE_ROWS) if line.strip()])
     lines.seek(0)
     return _filled(_text_rows(lines, separator, path)), separator

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from treeflash.chips.emulators import STEP, Emulator, Profile, Program
 from treeflash.chips.tools import Tool
 
-_QEMU = Tool("qemu-xtensa", "apt install qemu-user (Linux only; on Windows, use WSL)")
+_QEMU = Tool("qemu-xtensa", "apt install qemu-user  # on Linux or WSL")
 _ENTRY, _RETURNS = 0x36, (b"\x1d\xf0", b"\x90\x00\x00")  # entry; retw.n and retw
 
 

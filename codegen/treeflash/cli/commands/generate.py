@@ -9,6 +9,8 @@ from treeflash.output import outdated_files, write_files
 if TYPE_CHECKING:
     from treeflash import ConvertedModel
 
+_TEST_ROWS = 5000
+
 
 @click.command()
 @model_argument
@@ -17,9 +19,7 @@ if TYPE_CHECKING:
 @layout_option
 @click.option("--package", is_flag=True, help="Make DIR a library for Arduino, PlatformIO, ESP-IDF and CMake.")
 @click.option("--with-test", is_flag=True, help="Add a C test that holds the estimator's answers.")
-@click.option(
-    "--test-rows", type=click.IntRange(1), default=5000, show_default=True, metavar="N", help="The most it holds."
-)
+@click.option("--test-rows", type=click.IntRange(1), metavar="N", help=f"The most it holds.  [default: {_TEST_ROWS}]")
 @click.option("--check", is_flag=True, help="Write nothing; exit with 1 if the code in DIR is stale or was edited.")
 def generate(
     model: "ConvertedModel",
@@ -28,13 +28,13 @@ def generate(
     layout: str,
     package: bool,
     with_test: bool,
-    test_rows: int,
+    test_rows: int | None,
     check: bool,
 ) -> None:
     """Write MODEL as C or MicroPython."""
     from treeflash.bundling import bundle
 
-    generated = bundle(model, lang, layout, package=package, test_rows=test_rows if with_test else None)
+    generated = bundle(model, lang, layout, package=package, test_rows=test_rows or (_TEST_ROWS if with_test else None))
     if check:
         _check(output, generated.files)
         return

@@ -56,7 +56,7 @@ def _choice(*choices: str) -> click.Choice:
 @click.command()
 @click.argument("table", type=click.Path(path_type=Path))
 @click.option("--target", required=True, metavar="COLUMN", help="The column to predict.")
-@click.option("-o", "--output", type=click.Path(path_type=Path), metavar="MODEL", help="[default: TABLE's name.joblib]")
+@click.option("-o", "--output", "destination", metavar="MODEL", help="[default: TABLE's name.joblib]")
 @click.option("--task", type=_choice("auto", "classification", "regression"), default="auto", show_default=True)
 @click.option("--features", callback=comma_list, metavar="A,B,...", help="Learn from these columns, in this order.")
 @click.option("--ignore", callback=comma_list, metavar="A,B,...", help="Leave these columns out.")
@@ -85,7 +85,7 @@ def _choice(*choices: str) -> click.Choice:
     help="Of two classes, answer CLASS wherever at least SHARE of the training rows have it.",
 )
 @json_option
-def train(table: Path, output: Path | None, test: Path | None, as_json: bool, **options: Any) -> None:
+def train(table: Path, destination: str | None, test: Path | None, as_json: bool, **options: Any) -> None:
     """Fit a model to a table of readings, examine it, and save it.
 
     TABLE is a CSV, TSV or xlsx file with a row for each reading.
@@ -100,7 +100,9 @@ def train(table: Path, output: Path | None, test: Path | None, as_json: bool, **
     from treeflash.training.saving import check_destination, save_model
 
     settings = _settings(**options)
-    output = output or Path(f"{table.stem}.joblib")
+    output = Path(destination or ".")
+    if output.is_dir() or str(destination).endswith(("/", os.sep)):
+        output /= f"{table.stem}.joblib"
     check_destination(output)
     with progress_bar() as progress:
         tables = read_table(table, progress), read_table(test, progress) if test else None

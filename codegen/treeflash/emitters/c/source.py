@@ -168,6 +168,8 @@ class Source:
 
 
 def _hex(key: int) -> str:
+    if -0xFFFF <= key <= -0x8000:
+        return str(key)  # in hex it would be unsigned where an int has 16 bits, and the minus would wrap
     return f"{'-' if key < 0 else ''}0x{abs(key):08x}"
 
 
