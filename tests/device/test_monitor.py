@@ -102,7 +102,9 @@ def test_outlives_a_reset_and_ends_on_ctrl_c_with_a_console_that_is_not_utf_8(de
     )
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     command = [sys.executable, "-m", "treeflash", "monitor", "--port", desk.port, "--seconds", "60"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    # A shell starts its background jobs with Ctrl-C ignored, and their children inherit that.
+    with subprocess.Popen(command, **pipes, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as child:
         decision = rb"  sensors: \u5e78\u5b58 (100%)"
         assert any(decision in line for line in child.stdout)
         desk.reset()

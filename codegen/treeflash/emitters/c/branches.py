@@ -57,7 +57,7 @@ class Branches:
     def keyed(self) -> list[int]:
         if self._source.rewrites_readings:
             return sorted(self.asked)
-        return worth_a_key(list(self.trees.values()), self._plan.model.features)
+        return worth_a_key(list(self.trees.values()), self._plan.model.features, self._plan.inputs.negative_thresholds)
 
     @cached_property
     def row(self) -> Row:

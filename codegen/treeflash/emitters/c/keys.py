@@ -1,7 +1,8 @@
 """Which readings the C turns into keys before it asks about them.
 
-A key is an integer with one fixed value for NaN. Making one costs about three instructions for each prediction.
-Without it, every split that NaN can reach needs a second comparison: little time, but much flash.
+A key is an integer with one fixed value for NaN. Making one costs about three instructions for each prediction, and
+twice that where thresholds have both signs. Without it, every split that NaN can reach needs a second comparison:
+little time, but much flash.
 """
 
 from collections.abc import Sequence
@@ -34,11 +35,11 @@ class Row:
         return ", ".join(["x"] * self.has_floats + ["key"] * self.has_keys)
 
 
-def worth_a_key(trees: Sequence[Tree], features: tuple[Feature, ...]) -> list[int]:
+def worth_a_key(trees: Sequence[Tree], features: tuple[Feature, ...], signed: bool) -> list[int]:
     if len(features) > _WIDEST_ROW:
         return []
     checked = np.concatenate([tree.feature[missing_reaches(tree, features)] for tree in trees])
     checks = np.bincount(checked, minlength=len(features))
-    affordable = round(sum(map(questions_asked, trees)) / _QUESTIONS_A_KEY)
+    affordable = round(sum(map(questions_asked, trees)) / _QUESTIONS_A_KEY / (2 if signed else 1))
     most_checked = np.argsort(-checks, kind="stable")[:affordable].tolist()
     return sorted(column for column in most_checked if checks[column] >= _FEWEST_CHECKS_SAVED)

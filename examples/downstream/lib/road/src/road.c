@@ -43,10 +43,7 @@ INLINE int32_t order_of(float number)
 /* An integer that sorts as the reading does. */
 INLINE int32_t key_of(float reading)
 {
-    if (RARELY((uint32_t)bits_of(reading) > INFINITE)) {
-        return is_nan(reading) ? MISSING : order_of(reading);
-    }
-    return bits_of(reading);
+    return RARELY(is_nan(reading)) ? MISSING : order_of(reading);
 }
 
 /* An AVR copies constants into its little RAM unless it is told to leave them in flash. */
