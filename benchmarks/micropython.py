@@ -38,7 +38,7 @@ def rows(path):
 
 def microseconds(rows, predict):
     times = []
-    while len(times) < 5 or sum(times) < 300000:
+    while len(times) < 5 or sum(times) < 1200000:
         gc.collect()
         started = time.ticks_us()
         for row in rows:

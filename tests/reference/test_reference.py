@@ -75,6 +75,11 @@ def test_the_path_through_a_tree():
         "node 0: edad is missing, which goes right",
         "leaf 2",
     ]
+    tree.fit([[40], [49], [60]], [0, 0, 1])
+    assert reference.decision_path(tree, model, np.float32([np.nan])) == [
+        "node 0: edad is missing, which goes left",
+        "leaf 1",
+    ]
 
 
 @pytest.mark.parametrize(

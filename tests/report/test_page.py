@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import treeflash
 from tests import zoo
 from tests.models import triage, triage_tree, wisconsin, wisconsin_tree
+from treeflash.reference.paths import path_to_leaf
 from treeflash.report import make_report
 
 pytestmark = pytest.mark.usefixtures("no_compilers")
@@ -51,7 +52,7 @@ def test_sliders_fields_and_switches_light_the_estimators_path(visit):
     ):
         act()
         row = reading(page, tree)
-        assert lit_nodes(page) == tree.decision_path(row).indices.tolist()
+        assert lit_nodes(page) == path_to_leaf(tree, row)
         assert page.inner_text("#answer strong") == f"class {tree.predict(row)[0]}"
         paths.add(tuple(lit_nodes(page)))
     assert len(paths) >= 3

@@ -29,9 +29,20 @@ def decision_path(estimator: Any, model: ir.Model, row: Rows) -> list[str]:
         return _splits(subject, table) if hasattr(subject.predictor, "tree_") else [_leaves(subject, table)]
 
 
+def path_to_leaf(estimator: Any, table: Any) -> list[int]:
+    """For one row, from the leaf upwards: scikit-learn 1.6's decision_path sends NaN right, whatever predict does."""
+    tree = estimator.tree_
+    parents = np.zeros(tree.node_count + 1, int)  # the leaves' children, -1, land in the spare place
+    parents[tree.children_left] = parents[tree.children_right] = np.arange(tree.node_count)
+    nodes = [int(estimator.apply(table)[0])]
+    while nodes[-1]:
+        nodes.append(int(parents[nodes[-1]]))
+    return nodes[::-1]
+
+
 def _splits(subject: Subject, table: Any) -> list[str]:
     tree, intake = subject.draft.trees[0], subject.draft.intake
-    *splits, leaf = nodes = subject.predictor.decision_path(table).indices.tolist()
+    *splits, leaf = nodes = path_to_leaf(subject.predictor, table)
     for step in intake.steps:
         table = step.transform(table)
     values = numbered(table.toarray() if sparse.issparse(table) else table, intake, np.nan)[0]
