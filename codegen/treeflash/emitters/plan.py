@@ -4,8 +4,6 @@ import math
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from treeflash.emitters.inputs import Inputs
 from treeflash.emitters.naming import category_constants
 from treeflash.emitters.packing import Format, Packed, pack
@@ -97,9 +95,3 @@ class Plan:
             return ", ".join(map(decimal, self.scoring.values[leaf]))
         positions = [leaf] if self.scoring.classes is None else self.scoring.classes[leaf]
         return ", ".join(out.class_names[at] for out, at in zip(self.model.outputs, positions, strict=True))
-
-
-def float64_key(value: float) -> int:
-    """The bits of a float64's size, with its sign: these integers are in the order of the numbers."""
-    size = int(np.float64(abs(value)).view(np.int64))
-    return -size if value < 0 else size

@@ -13,14 +13,14 @@ from treeflash.rendering import macros, render
 _TEMPLATES = ("readings", "table", "branches", "sums", "float64", "links", "api")
 _NAMES = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\])*"|\b([A-Za-z_]\w*)', re.DOTALL)
 _TABLE = re.compile(r"^static const \w+ (\w+)\S* IN_FLASH = ", re.MULTILINE)
-_MOST_NODES = 50_000  # an optimising compiler takes about a minute over this many
+_MOST_NODES = 50_000  # about a megabyte of code, where a table is a few arrays
 _BYTES_A_NODE = 20  # the most that the benchmark's chips take, rounded up
 
 
 def obstacle_to_branches(plan: Plan, room: Room) -> str | None:
     nodes = plan.model.n_nodes
     if nodes > _MOST_NODES:
-        return f"{nodes:,} nodes of nested if/else would take minutes to compile"
+        return f"{nodes:,} nodes of nested if/else would be slow to compile"
     if room.flash is not None and nodes * _BYTES_A_NODE > room.flash:
         return f"{nodes:,} nodes of nested if/else might not fit in {room.flash:,} bytes of flash"
     return None

@@ -11,7 +11,7 @@ from treeflash.emitters.inputs import Categorical
 from treeflash.emitters.literals import c_float
 from treeflash.emitters.naming import class_constants, feature_constants
 from treeflash.emitters.packing import Packed
-from treeflash.emitters.plan import Plan, float64_key
+from treeflash.emitters.plan import Plan
 from treeflash.emitters.scoring import Fixed, Floats, Lookup, Median, Ratios, Votes, is_forest
 from treeflash.errors import TreeflashError
 from treeflash.ir import Link, Sum, Task
@@ -87,7 +87,11 @@ class Source:
         most = (len(self.plan.model.trees) + 2) * self.branches.ballot.quantum
         return "int" if most < 2**15 else "int32_t"
 
-    float64_key = staticmethod(float64_key)
+    @staticmethod
+    def float64_key(value: float) -> int:
+        """The bits of a float64's size, with its sign: these integers are in the order of the numbers."""
+        size = int(np.float64(abs(value)).view(np.int64))
+        return -size if value < 0 else size
 
     @property
     def negative_leaves(self) -> bool:
@@ -154,7 +158,7 @@ class Source:
     def exact_leaves(self) -> Array:
         assert isinstance(self.plan.scoring, Fixed)
         exact = self.plan.scoring.exact
-        return Array("int64_t", [hex(float64_key(value)) for value in exact.ravel().tolist()], exact.shape[1])
+        return Array("int64_t", [hex(self.float64_key(value)) for value in exact.ravel().tolist()], exact.shape[1])
 
     @property
     def weights(self) -> Array:
