@@ -51,6 +51,8 @@ def test_it_runs_from_a_folder_with_spaces_and_accents(tmp_path, source):
     assert python("-c", "import treeflash.templates as t; print(t.__file__)").startswith(str(installed))
     assert (installed / "treeflash" / "py.typed").exists()
     assert "ok    native" in python("-m", "treeflash", "demo", "-o", home / "mi demo")
+    for module in (ROOT / "codegen").rglob("*.py"):
+        assert (installed / module.relative_to(ROOT / "codegen")).exists()
     for folder in "templates", "firmware":
         shipped = {path.relative_to(installed / "treeflash") for path in (installed / "treeflash" / folder).rglob("*")}
         files = (

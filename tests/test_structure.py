@@ -2,7 +2,7 @@
 
 import ast
 import re
-import tomllib
+from collections import Counter
 from functools import cache
 from graphlib import TopologicalSorter
 
@@ -73,7 +73,6 @@ def test_expected_answers_owe_nothing_to_the_generator():
     assert not [name for name in used if re.match(barred, name)]
 
 
-def test_the_wheel_lists_every_package():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]["packages"]
-    found = {module for module, path in MODULES.items() if path.name == "__init__.py"}
-    assert set(listed) == found | {"treeflash.firmware", "treeflash.templates"}
+def test_no_folder_is_a_heap():
+    sizes = Counter(path.parent for path in MODULES.values() if path.name != "__init__.py")
+    assert not [folder for folder, size in sizes.items() if size > 15]

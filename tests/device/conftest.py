@@ -3,7 +3,7 @@ import pytest
 from tests.firmware import shapes
 from tests.firmware.benches import LANGS, build_host, write_project
 from tests.firmware.desk import Desk
-from treeflash.device import session
+from treeflash.device.serial import session
 
 
 @pytest.fixture(scope="session")

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.tools import need_micropython, need_program
-from treeflash.device.boards import find_board
-from treeflash.device.environments import board_flags
-from treeflash.device.project import plan_project
-from treeflash.device.saving import save_project
-from treeflash.device.setup import Choices
+from treeflash.device.hardware.boards import find_board
+from treeflash.device.project.environments import board_flags
+from treeflash.device.project.planning import plan_project
+from treeflash.device.project.saving import save_project
+from treeflash.device.project.setup import Choices
 
 BENCH = Path(__file__).parent / "bench"
 LANGS = ("c", "micropython")

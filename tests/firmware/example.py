@@ -2,10 +2,10 @@
 
 import treeflash
 from tests.models import ROOT, wisconsin_tree
-from treeflash.device.boards import BOARDS
-from treeflash.device.environments import repository_ini
-from treeflash.device.project import generated_c
-from treeflash.device.setup import Choices, plan_setup
+from treeflash.device.hardware.boards import BOARDS
+from treeflash.device.project.environments import repository_ini
+from treeflash.device.project.planning import generated_c
+from treeflash.device.project.setup import Choices, plan_setup
 from treeflash.support.output import write_files
 
 

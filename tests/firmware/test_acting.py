@@ -6,7 +6,7 @@ import pytest
 
 from tests.firmware import shapes
 from tests.firmware.benches import replace_in, send, spoil_the_model
-from treeflash.device.protocol import request
+from treeflash.device.serial.protocol import request
 
 RELAY = 7
 COLD, HOT, DEAD = "level 4 1\nmillivolts 100 10", "level 4 1\nmillivolts 100 30", "level 4 0"

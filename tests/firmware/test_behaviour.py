@@ -8,8 +8,8 @@ import pytest
 
 from tests.firmware import shapes
 from tests.firmware.benches import press, replace_in, send, spoil_the_model
-from treeflash.device.boards import BOARDS
-from treeflash.device.protocol import request
+from treeflash.device.hardware.boards import BOARDS
+from treeflash.device.serial.protocol import request
 
 LED = 35
 WIRED = {

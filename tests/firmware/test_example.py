@@ -10,7 +10,7 @@ from tests.firmware.benches import run
 from tests.firmware.example import example_files, example_model
 from tests.models import ROOT
 from tests.offline_platformio import offline_platformio, pio
-from treeflash.device.boards import BOARDS
+from treeflash.device.hardware.boards import BOARDS
 
 REFRESH = "Run `python -m tests.firmware.example`."
 

@@ -11,8 +11,8 @@ from tests.firmware import shapes
 from tests.firmware.benches import run, write_project
 from tests.firmware.desk import Desk
 from tests.tools import need_program
-from treeflash.device.boards import find_board
-from treeflash.device.environments import board_flags
+from treeflash.device.hardware.boards import find_board
+from treeflash.device.project.environments import board_flags
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from tests.firmware import shapes
 from tests.firmware.benches import run
 from tests.models import ROOT
 from tests.tools import need_micropython
-from treeflash.device.lettering import ACCENTED
+from treeflash.device.display_names import ACCENTED
 
 LETTERS = "".join(map(chr, range(32, 127))) + ACCENTED
 

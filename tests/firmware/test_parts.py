@@ -6,7 +6,7 @@ import pytest
 
 from tests.firmware import shapes
 from tests.firmware.benches import Bench, write_project
-from treeflash.device.parts import PARTS
+from treeflash.device.hardware.parts import PARTS
 
 TRUTH = [f"millivolts {100 + channel} {value}" for channel, value in enumerate([25, 50, 3, 4, 5, 6])]
 AHT20_SAYS = [f"register 56 {0xAE + at} {byte}" for at, byte in enumerate([0x1C, 0x80, 0x00, 0x06, 0x00, 0x00])]

@@ -12,7 +12,7 @@ from tests.firmware.benches import LANGS, SANITIZERS, build_host, press, send, w
 from tests.firmware.benches import run as run_program
 from tests.tools import need_program
 from treeflash.device.description import Description
-from treeflash.device.protocol import parse_reply, request, row_parts
+from treeflash.device.serial.protocol import parse_reply, request, row_parts
 
 
 def words(*values):

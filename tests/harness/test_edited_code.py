@@ -9,7 +9,7 @@ from tests.harness.edits import node_asking, redefine, write_with_node_changed
 from tests.tools import need_micropython
 from treeflash import verify
 from treeflash.compiler.ir.floats import from_key, to_key
-from treeflash.harness import driver
+from treeflash.harness.targets import driver
 
 both_languages = pytest.mark.parametrize("lang", ["c", "micropython"])
 

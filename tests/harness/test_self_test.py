@@ -8,8 +8,8 @@ from tests.harness.shapes import SHAPES, STRICT
 from tests.models import triage_tree
 from tests.tools import need_program
 from treeflash import convert
-from treeflash.harness.compiler import find_compiler
 from treeflash.harness.self_test import self_test_files
+from treeflash.harness.targets.compiler import find_compiler
 from treeflash.support.output import is_generated, write_files
 
 

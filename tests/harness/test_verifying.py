@@ -8,7 +8,7 @@ from tests.harness.shapes import SHAPES, STRICT, by_port
 from tests.models import wisconsin
 from tests.tools import need_micropython, need_program
 from treeflash import TreeflashError, convert, verify
-from treeflash.harness import compiler
+from treeflash.harness.targets import compiler
 from treeflash.harness.user_rows import user_rows
 from treeflash.support.errors import ToolError
 

@@ -15,11 +15,11 @@ from tests.firmware.test_mega import build
 from tests.firmware.test_parts import TRUTH
 from tests.windows.signals import fitted, wave_model
 from treeflash import TreeflashError
-from treeflash.device.boards import find_board
 from treeflash.device.description import Description
-from treeflash.device.parts import PARTS
-from treeflash.device.saving import save_project
-from treeflash.device.setup import Choices, plan_setup
+from treeflash.device.hardware.boards import find_board
+from treeflash.device.hardware.parts import PARTS
+from treeflash.device.project.saving import save_project
+from treeflash.device.project.setup import Choices, plan_setup
 from treeflash.workflows.flashing.recorder import plan_recorder
 
 SLOW, FAST = "wave 400000", "wave 80000"

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from treeflash.compiler import ir
 from treeflash.compiler.ir.floats import decimal
 from treeflash.compiler.ir.window import STATISTICS
-from treeflash.device.lettering import bare, shown_names
+from treeflash.device.display_names import bare, shown_names
 from treeflash.support.errors import TreeflashError
 
 _NUMBER = re.compile(r"[+-]?(\d+(?:[.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from treeflash.compiler.ir import Answers, Model, Window
 from treeflash.compiler.ir.floats import LARGEST
 from treeflash.conversion import ConvertedModel
-from treeflash.harness.comparing import compare
-from treeflash.harness.explaining import answer_text
-from treeflash.harness.results import TargetResult, count
-from treeflash.harness.runner import Run
+from treeflash.harness.results.comparing import compare
+from treeflash.harness.results.explaining import answer_text
+from treeflash.harness.results.result import TargetResult, count
+from treeflash.harness.targets.runner import Run
 from treeflash.oracle import reference
 from treeflash.windows.statistics import statistics_at, window_starts
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from treeflash.compiler.ir import INVALID, Answers, Model
 from treeflash.conversion import ConvertedModel
-from treeflash.harness.records import n_decisions
+from treeflash.harness.targets.records import n_decisions
 from treeflash.oracle import reference, tolerance
 from treeflash.oracle.probes import probe_rows
 from treeflash.support.errors import TreeflashError

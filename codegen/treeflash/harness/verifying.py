@@ -15,13 +15,13 @@ from treeflash.compiler.importers.precision import why_rounding_matters
 from treeflash.conversion import ConvertedModel
 from treeflash.harness import targets
 from treeflash.harness.cases import Cases, ask_estimator
-from treeflash.harness.comparing import compare
-from treeflash.harness.explaining import explain, most_telling
 from treeflash.harness.replay import Replay
-from treeflash.harness.results import Result, TargetResult, count
-from treeflash.harness.runner import CodeFault, Job
+from treeflash.harness.results.comparing import compare
+from treeflash.harness.results.explaining import explain, most_telling
+from treeflash.harness.results.result import Result, TargetResult, count
 from treeflash.harness.scale import missing_scaler, scaler_doubt
 from treeflash.harness.sources import find_source
+from treeflash.harness.targets.runner import CodeFault, Job
 from treeflash.harness.user_rows import as_readings, held_rows
 from treeflash.loading.scalers import missing_scaler_notice
 from treeflash.oracle.probes import plan_probes

@@ -17,7 +17,7 @@ from treeflash.loading import is_binary, load_checked
 from treeflash.loading.bundles import words
 from treeflash.loading.placeholders import NotLoaded, needs_trust, parts_of
 from treeflash.support.errors import TreeflashError
-from treeflash.tables.files import encoding_of
+from treeflash.tables.files.formats import encoding_of
 
 _NUMBERED = r"(?P<number>\d+)\s*[\s,;:=]\s*(?P<name>.+)", r"(?P<name>.+?)\s*[\t,;:=]\s*(?P<number>\d+)"
 _WANTED = "Give a LabelEncoder, a list of names, or a dict between class numbers and names."

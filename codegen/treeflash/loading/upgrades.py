@@ -17,7 +17,7 @@ from sklearn.tree._tree import NODE_DTYPE, Tree
 from sklearn.utils import check_array
 
 from treeflash.compiler.ir import floats
-from treeflash.compiler.ir.links import check_links, damaged
+from treeflash.compiler.ir.validation import check_links, damaged
 from treeflash.loading.booster_upgrades import upgrade_booster
 from treeflash.loading.placeholders import NotLoaded, mark_unreproducible, parts_of, placeholders_in
 

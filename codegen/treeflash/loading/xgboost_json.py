@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treeflash.compiler.ir.links import damaged
+from treeflash.compiler.ir.validation import damaged
 from treeflash.loading import ubjson
 from treeflash.support.errors import TreeflashError
 

@@ -2,10 +2,10 @@
 
 from treeflash.tables.columns import columns_like, find_column, fold, match_column, place, source
 from treeflash.tables.joining import join_tables, sources
-from treeflash.tables.labels import label_positions, one_spelling, spelled_as
-from treeflash.tables.lines import Line, read_line
+from treeflash.tables.logs.lines import Line, read_line
 from treeflash.tables.reading import read_table, skipped_lines
 from treeflash.tables.rows import as_held, to_numbers, to_rows, unknown_code
+from treeflash.tables.values.labels import label_positions, one_spelling, spelled_as
 
 __all__ = [
     "Line",

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 import pandas as pd
 
 from treeflash.support.errors import TreeflashError
-from treeflash.tables.cells import clean
+from treeflash.tables.values.cells import clean
 
 _LISTED = 15
 

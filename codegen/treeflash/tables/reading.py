@@ -12,9 +12,9 @@ import pandas as pd
 from treeflash.support.errors import TreeflashError
 from treeflash.support.progress import Progress, silent
 from treeflash.tables.columns import place
-from treeflash.tables.remarks import Row
-from treeflash.tables.sheets import Sheet, read_sheet
-from treeflash.tables.values import JOINT, Column, read_column
+from treeflash.tables.files.sheets import Sheet, read_sheet
+from treeflash.tables.logs.remarks import Row
+from treeflash.tables.values.parsing import JOINT, Column, read_column
 
 _BATCH_CELLS = 20_000
 

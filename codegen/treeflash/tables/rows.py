@@ -9,9 +9,9 @@ from pandas.api.types import is_numeric_dtype
 
 from treeflash.compiler import ir
 from treeflash.support.errors import TreeflashError
-from treeflash.tables.cells import is_gap, read_number
 from treeflash.tables.columns import columns_like, find_column, fold, place, source
-from treeflash.tables.labels import label_positions, meaning
+from treeflash.tables.values.cells import is_gap, read_number
+from treeflash.tables.values.labels import label_positions, meaning
 
 
 def to_rows(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> NDArray[np.float32]:

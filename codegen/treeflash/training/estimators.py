@@ -12,7 +12,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import check_array
 
-from treeflash.training.inputs import Inputs
+from treeflash.training.data.inputs import Inputs
 from treeflash.training.settings import Settings
 
 # Fewer than scikit-learn's 100, since the model has to fit on a board.

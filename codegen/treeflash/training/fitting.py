@@ -11,19 +11,19 @@ from numpy.typing import NDArray
 from treeflash.support.errors import TreeflashError
 from treeflash.support.progress import Progress, silent
 from treeflash.tables import place, sources
-from treeflash.training import figures
-from treeflash.training.auto_split import choose_split
-from treeflash.training.budget import Budget, Sizing
-from treeflash.training.digits import check_rounding
-from treeflash.training.figures import Classification, Regression
-from treeflash.training.inputs import Inputs, choose_inputs
+from treeflash.training.data.inputs import Inputs, choose_inputs
+from treeflash.training.data.precision import check_rounding
+from treeflash.training.data.target import Target, answered, choose_targets, read_answers, target_codes
+from treeflash.training.data.windows import Windows, cut_windows
+from treeflash.training.evaluation import metrics
+from treeflash.training.evaluation.metrics import Classification, Regression
 from treeflash.training.learner import Learner
-from treeflash.training.pruning import Pruning
-from treeflash.training.search import Search
+from treeflash.training.search.budget import Budget, Sizing
+from treeflash.training.search.depth import Search
+from treeflash.training.search.pruning import Pruning
 from treeflash.training.settings import Settings
-from treeflash.training.split import Fold, Split
-from treeflash.training.target import Target, answered, choose_targets, read_answers, target_codes
-from treeflash.training.windows import Windows, cut_windows
+from treeflash.training.splitting.choosing import choose_split
+from treeflash.training.splitting.split import Fold, Split
 
 Rows = tuple[pd.DataFrame, NDArray[Any]]
 """Readings, and their true answers."""
@@ -150,9 +150,9 @@ def _examine(estimator: Any, targets: Sequence[Target], learn: Rows, test: Rows)
             return [None] * len(targets)
         outputs = (np.reshape(values, (len(rows), -1)).T for values in (answers, estimator.predict(rows)))
         return [
-            figures.classification(true, predicted, target.labels)
+            metrics.classification(true, predicted, target.labels)
             if target.labels
-            else figures.regression(true, predicted)
+            else metrics.regression(true, predicted)
             for target, true, predicted in zip(targets, *outputs, strict=True)
         ]
 

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from treeflash.support.errors import TreeflashError
 from treeflash.support.progress import Progress
 from treeflash.training import estimators
-from treeflash.training.budget import Budget, Sizing, fit_budget
-from treeflash.training.inputs import Inputs
-from treeflash.training.pruning import Pruning, prune, search_pruning
-from treeflash.training.search import DEPTHS, Examples, Search, search_depth
+from treeflash.training.data.inputs import Inputs
+from treeflash.training.data.target import Target
+from treeflash.training.search.budget import Budget, Sizing, fit_budget
+from treeflash.training.search.depth import DEPTHS, Examples, Search, search_depth
+from treeflash.training.search.pruning import Pruning, prune, search_pruning
 from treeflash.training.settings import Settings
-from treeflash.training.split import Split
-from treeflash.training.target import Target
+from treeflash.training.splitting.split import Split
 
 _DEEPEST_BOOSTING = 8  # its trees have at most 31 leaves, so more depth changes little
 

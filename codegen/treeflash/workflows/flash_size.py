@@ -7,10 +7,10 @@ from typing import Any
 
 from treeflash.compiler.emitters import Generated, Room
 from treeflash.conversion import convert
-from treeflash.device.boards import find_board
+from treeflash.device.hardware.boards import find_board
 from treeflash.support.output import write_files
 from treeflash.toolchains import CHIPS, Build, Chip, DoesNotFit, find_chip
-from treeflash.training.budget import Budget
+from treeflash.training.search.budget import Budget
 from treeflash.workflows.measuring.cost import size_of
 
 _NAME = "model"

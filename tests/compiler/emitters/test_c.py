@@ -22,7 +22,7 @@ from tests.checks import LAYOUTS, WARNINGS, assert_exact, clang, gcc, python_mod
 from tests.models import triage, triage_tree, wisconsin, wisconsin_tree
 from tests.tools import need_chip, need_program
 from treeflash.compiler.emitters import Room
-from treeflash.device.boards import find_board
+from treeflash.device.hardware.boards import find_board
 
 
 def centred(estimator):

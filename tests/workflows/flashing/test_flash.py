@@ -17,10 +17,10 @@ from tests.firmware.desk import Desk, RomLoader
 from tests.offline_platformio import add_package, add_platform, offline_platformio, pio
 from treeflash import cli
 from treeflash.cli.commands import flash as flash_command
-from treeflash.device import ports, session
-from treeflash.device.boards import ESP32, find_board
-from treeflash.device.environments import DISPLAY_LIBRARY
-from treeflash.device.ports import Port
+from treeflash.device.hardware.boards import ESP32, find_board
+from treeflash.device.project.environments import DISPLAY_LIBRARY
+from treeflash.device.serial import ports, session
+from treeflash.device.serial.ports import Port
 from treeflash.support.errors import ToolError
 from treeflash.workflows.flashing import flow, identifying, platformio
 from treeflash.workflows.flashing.tools import Outcome

@@ -8,7 +8,7 @@ import pytest
 from tests.firmware import shapes
 from tests.firmware.benches import write_project
 from tests.firmware.desk import Desk, RomLoader
-from treeflash.device.ports import Port
+from treeflash.device.serial.ports import Port
 from treeflash.support.errors import TreeflashError
 from treeflash.support.progress import silent
 from treeflash.workflows.flashing import micropython

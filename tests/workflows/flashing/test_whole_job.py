@@ -17,8 +17,8 @@ from tests.arduino_avr import build_for_mega, build_simulator
 from tests.firmware.benches import BENCH, replace_in, run
 from tests.firmware.desk import Desk
 from treeflash import cli
-from treeflash.device.boards import find_board
-from treeflash.device.environments import board_flags
+from treeflash.device.hardware.boards import find_board
+from treeflash.device.project.environments import board_flags
 from treeflash.workflows.flashing import platformio
 
 SENSORS = ("--board", "mega", "--sensor", "soil=adc:A0", "--sensor", "dht22:4", "--interval", "0.05")

@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 import treeflash
 from tests import zoo
 from tests.models import triage, triage_tree, wisconsin, wisconsin_tree
-from treeflash.training.search import DEPTHS
+from treeflash.training.search.depth import DEPTHS
 from treeflash.workflows.report import depths, make_report, page
 from treeflash.workflows.report.importance import importance
 

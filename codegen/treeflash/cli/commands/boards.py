@@ -4,7 +4,7 @@ import click
 
 from treeflash.cli.options import json_option
 from treeflash.cli.printing import print_json
-from treeflash.device.boards import BOARDS, Board
+from treeflash.device.hardware.boards import BOARDS, Board
 
 
 @click.command()

@@ -7,12 +7,12 @@ from click.core import ParameterSource
 
 from treeflash.cli.options import lang_option, layout_option, model_argument
 from treeflash.cli.printing import command_line, progress_bar
-from treeflash.device.parts import PARTS
+from treeflash.device.hardware.parts import PARTS
 from treeflash.support.errors import TreeflashError
 
 if TYPE_CHECKING:
     from treeflash import ConvertedModel
-    from treeflash.device.memory import Memory
+    from treeflash.device.project.options import Memory
 
 sensor_option = click.option(
     "--sensor",
@@ -75,7 +75,7 @@ def project_folder(model: "ConvertedModel", output: Path | None) -> Path:
 
 
 def remembered(folder: Path, forget: bool) -> "Memory":
-    from treeflash.device.memory import Memory, recall
+    from treeflash.device.project.options import Memory, recall
 
     return Memory() if forget else recall(folder)
 
@@ -106,10 +106,10 @@ def firmware(model: "ConvertedModel", output: Path | None, forget: bool, **optio
 
     It reads sensors, decides, shows the result and switches a pin. Writing it again keeps your changes and its options.
     """
-    from treeflash.device.boards import find_board
-    from treeflash.device.project import plan_project
-    from treeflash.device.saving import save_project
-    from treeflash.device.setup import Choices
+    from treeflash.device.hardware.boards import find_board
+    from treeflash.device.project.planning import plan_project
+    from treeflash.device.project.saving import save_project
+    from treeflash.device.project.setup import Choices
 
     folder = project_folder(model, output)
     options = with_remembered(folder, options, memory := remembered(folder, forget))

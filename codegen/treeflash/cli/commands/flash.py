@@ -13,7 +13,7 @@ from treeflash.support.progress import Progress
 
 if TYPE_CHECKING:
     from treeflash import ConvertedModel
-    from treeflash.device.ports import Ask
+    from treeflash.device.serial.ports import Ask
     from treeflash.workflows.flashing.flow import User
 
 
@@ -44,8 +44,8 @@ def flash(
 
     The board then runs by itself. The exit code is 1 on a mismatch, and 3 if a tool or the board fails.
     """
-    from treeflash.device.boards import find_board
-    from treeflash.device.setup import Choices
+    from treeflash.device.hardware.boards import find_board
+    from treeflash.device.project.setup import Choices
     from treeflash.workflows.flashing import flow
 
     folder = project_folder(model, output)

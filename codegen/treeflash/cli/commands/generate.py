@@ -36,8 +36,8 @@ def generate(
     check: bool,
 ) -> None:
     """Write MODEL as C or MicroPython."""
-    from treeflash.device.esphome import esphome_component
-    from treeflash.workflows.packaging import bundle
+    from treeflash.workflows.packaging.esphome import esphome_component
+    from treeflash.workflows.packaging.library import bundle
 
     test_rows = test_rows or (_TEST_ROWS if with_test else None)
     if esphome and (lang != "c" or package or test_rows):

@@ -19,9 +19,9 @@ def monitor(port: str | None, log: Path | None, seconds: float | None) -> None:
     Type them in order, such as `14.2, 20.1, 0.05`: a category by its name, and ? for a missing one. Ctrl-C stops.
     """
     from treeflash.compiler.emitters.literals import printable
-    from treeflash.device.monitoring import Monitor
-    from treeflash.device.ports import find_port
-    from treeflash.device.session import Session
+    from treeflash.device.serial.monitoring import Monitor
+    from treeflash.device.serial.ports import find_port
+    from treeflash.device.serial.session import Session
 
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")

@@ -13,11 +13,11 @@ from treeflash.cli.commands.firmware import interval_option, rate_option, sensor
 from treeflash.cli.commands.flash import talking, terminal_question
 from treeflash.cli.options import comma_list, port_option
 from treeflash.cli.printing import command_line
-from treeflash.device.protocol import BAUD
+from treeflash.device.serial.protocol import BAUD
 from treeflash.support.errors import TreeflashError
 
 if TYPE_CHECKING:
-    from treeflash.device.recording import Recording
+    from treeflash.device.serial.recording import Recording
 
 _FOR_A_RECORDER = {"board", "interval", "rate", "upload_speed"}
 _FOR_A_SKETCH = {"columns", "baud"}
@@ -63,15 +63,15 @@ def record(
     """
     _check_options(bool(sensors))
 
-    from treeflash.device.ports import find_port
-    from treeflash.device.recording import Listener, Recording
+    from treeflash.device.serial.ports import find_port
+    from treeflash.device.serial.recording import Listener, Recording
 
     recording = Recording(output, label)
     if columns:
         recording.check(columns)
     if sensors:
-        from treeflash.device.boards import find_board
-        from treeflash.device.setup import Choices
+        from treeflash.device.hardware.boards import find_board
+        from treeflash.device.project.setup import Choices
         from treeflash.workflows.flashing.flow import Target
         from treeflash.workflows.flashing.recorder import flash_recorder
 

@@ -179,10 +179,10 @@ def train(
     from treeflash.drawing import rules_file
     from treeflash.support.output import write_files
     from treeflash.tables import read_table, skipped_lines
-    from treeflash.training import account
-    from treeflash.training.files import refuse_repeats, with_targets
+    from treeflash.training.data.files import refuse_repeats, with_targets
+    from treeflash.training.evaluation import summary
     from treeflash.training.fitting import fit_table
-    from treeflash.training.kept import keep
+    from treeflash.training.metadata import keep
     from treeflash.training.saving import check_destination, save_model
 
     rules = options.pop("rules")
@@ -224,9 +224,9 @@ def train(
     check = command_line(["verify", _argument(output), "--data", _argument((tests or paths)[0]), *layout])
     write = command_line(["generate", _argument(output), "-o", _argument(output.parent / "generated"), *layout])
     if as_json:
-        print_json({"model": str(output), **account.as_data(trained, model), "next": [check, write]})
+        print_json({"model": str(output), **summary.as_data(trained, model), "next": [check, write]})
     else:
-        terminal.print(account.as_text(trained, model), end="\n\n")
+        terminal.print(summary.as_text(trained, model), end="\n\n")
     terminal.print(f"Saved {output}. Next, check its C against Python, and write it:\n  {check}\n  {write}")
 
 

@@ -47,7 +47,7 @@ def verify(model: "ConvertedModel", data: Path | None, junit: Path | None, as_js
         check_replaceable(junit, Kind.JUNIT)
 
     from treeflash import harness
-    from treeflash.harness.junit import write_junit
+    from treeflash.harness.results.junit import write_junit
 
     with progress_bar() as progress:
         result = harness.verify(model, read_data(data, progress), progress=progress, **options)

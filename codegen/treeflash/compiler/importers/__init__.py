@@ -9,7 +9,6 @@ import numpy as np
 
 from treeflash.compiler import ir
 from treeflash.compiler.importers import libraries
-from treeflash.compiler.importers.asking import asking
 from treeflash.compiler.importers.cutoffs import with_cutoffs
 from treeflash.compiler.importers.pipelines.data_values import declare_data_values
 from treeflash.compiler.importers.pipelines.float32_tables import declare_float32
@@ -17,6 +16,7 @@ from treeflash.compiler.importers.pipelines.folding import fold
 from treeflash.compiler.importers.pipelines.preprocessing import Preprocessing
 from treeflash.compiler.importers.precision import check_digits
 from treeflash.compiler.importers.rules import read_rules
+from treeflash.compiler.importers.safe_predict import asking
 from treeflash.compiler.importers.wrappers import unwrap
 from treeflash.rules.model import Rules
 from treeflash.support.errors import TreeflashError

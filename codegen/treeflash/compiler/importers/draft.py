@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treeflash.compiler import ir
-from treeflash.compiler.ir.links import Indices, check_links, damaged
 from treeflash.compiler.ir.model import Label
+from treeflash.compiler.ir.validation import Indices, check_links, damaged
 from treeflash.support.errors import TreeflashError
 
 MAX_NODES = 5_000_000

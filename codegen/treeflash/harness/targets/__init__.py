@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from importlib import import_module
 
-from treeflash.harness.runner import Runner
+from treeflash.harness.targets.runner import Runner
 from treeflash.support.errors import TreeflashError
 
 MODULES = {

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treeflash.compiler.ir import Answers, Task
-from treeflash.device.ports import find_port
-from treeflash.device.session import Session
-from treeflash.harness.runner import Job, Run
+from treeflash.device.serial.ports import find_port
+from treeflash.device.serial.session import Session
+from treeflash.harness.targets.runner import Job, Run
 
 
 def run(job: Job, rows: NDArray[np.float32]) -> Run:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from treeflash.harness.records import decode, read_records, record_type
-from treeflash.harness.runner import CodeFault, Job, Run
+from treeflash.harness.targets.records import decode, read_records, record_type
+from treeflash.harness.targets.runner import CodeFault, Job, Run
 from treeflash.support.rendering import render
 from treeflash.toolchains import CHIPS, Build, Driver, ProgramFault
 

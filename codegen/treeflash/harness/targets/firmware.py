@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from treeflash.device.link import LinkLost, PipeLink
-from treeflash.device.project import c_sources
-from treeflash.device.session import Session
-from treeflash.device.setup import Choices, plan_setup
-from treeflash.harness.compiler import find_compiler
-from treeflash.harness.runner import CodeFault, Job, Run
+from treeflash.device.project.planning import c_sources
+from treeflash.device.project.setup import Choices, plan_setup
+from treeflash.device.serial.link import LinkLost, PipeLink
+from treeflash.device.serial.session import Session
 from treeflash.harness.targets.board import ask_rows
+from treeflash.harness.targets.compiler import find_compiler
+from treeflash.harness.targets.runner import CodeFault, Job, Run
 from treeflash.support.output import write_files
 
 

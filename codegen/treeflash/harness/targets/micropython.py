@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treeflash.compiler.ir import INVALID, NO_CLASS, Answers
-from treeflash.harness.driver import FILES, run_driver
-from treeflash.harness.interface import python_interface
-from treeflash.harness.records import n_decisions, read_records
-from treeflash.harness.runner import Job, Run
+from treeflash.harness.targets.driver import FILES, run_driver
+from treeflash.harness.targets.interface import python_interface
+from treeflash.harness.targets.records import n_decisions, read_records
+from treeflash.harness.targets.runner import Job, Run
 from treeflash.support import processes
 from treeflash.support.errors import ToolError
 from treeflash.support.rendering import render

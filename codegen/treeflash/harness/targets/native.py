@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from treeflash.harness.compiler import find_compiler
-from treeflash.harness.driver import FILES, run_driver
-from treeflash.harness.interface import c_interface
-from treeflash.harness.records import decode, read_records, record_type
-from treeflash.harness.runner import Job, Run
+from treeflash.harness.targets.compiler import find_compiler
+from treeflash.harness.targets.driver import FILES, run_driver
+from treeflash.harness.targets.interface import c_interface
+from treeflash.harness.targets.records import decode, read_records, record_type
+from treeflash.harness.targets.runner import Job, Run
 from treeflash.support.rendering import render
 
 

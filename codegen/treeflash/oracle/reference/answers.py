@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from treeflash.compiler import ir
-from treeflash.compiler.importers.asking import asking
+from treeflash.compiler.importers.safe_predict import asking
 from treeflash.oracle.reference.columns import Columns, Rows, columns_of, labels_of
 from treeflash.oracle.reference.estimator import Asked
 

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from treeflash.compiler import ir
-from treeflash.compiler.importers.asking import clipped, clipping
+from treeflash.compiler.importers.safe_predict import clipped, clipping
 from treeflash.compiler.importers.wrappers import unwrap
 from treeflash.oracle.reference.columns import Columns, columns_of, labels_of, odd_values, positions_in
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from treeflash.compiler import ir
-from treeflash.compiler.importers.asking import asking, one_line
 from treeflash.compiler.importers.kinds import name_of
 from treeflash.compiler.importers.pipelines.lineage import Shape, Source, through
+from treeflash.compiler.importers.safe_predict import asking, one_line
 from treeflash.compiler.ir.floats import decimal
 from treeflash.oracle.reference.columns import Rows, columns_of
 from treeflash.oracle.reference.estimator import Asked

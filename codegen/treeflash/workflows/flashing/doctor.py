@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import metadata
 
-from treeflash.device.ports import NO_PORT, usb_ports
-from treeflash.harness.compiler import find_compiler
+from treeflash.device.serial.ports import NO_PORT, usb_ports
+from treeflash.harness.targets.compiler import find_compiler
 from treeflash.harness.targets.micropython import find_micropython
 from treeflash.support.errors import ToolError
 from treeflash.toolchains import CHIPS

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from treeflash.conversion import ConvertedModel
-from treeflash.device.boards import ATMEGA2560, Board
-from treeflash.device.link import LinkLost, PortClosed
-from treeflash.device.ports import RETURN_SECONDS, Ask, Port, find_port
-from treeflash.device.project import Project, plan_project
-from treeflash.device.protocol import Hello
-from treeflash.device.saving import save_project
-from treeflash.device.session import Session
-from treeflash.device.setup import Choices
+from treeflash.device.hardware.boards import ATMEGA2560, Board
+from treeflash.device.project.planning import Project, plan_project
+from treeflash.device.project.saving import save_project
+from treeflash.device.project.setup import Choices
+from treeflash.device.serial.link import LinkLost, PortClosed
+from treeflash.device.serial.ports import RETURN_SECONDS, Ask, Port, find_port
+from treeflash.device.serial.protocol import Hello
+from treeflash.device.serial.session import Session
 from treeflash.harness import verify
-from treeflash.harness.compiler import find_compiler
-from treeflash.harness.results import Result
+from treeflash.harness.results.result import Result
+from treeflash.harness.targets.compiler import find_compiler
 from treeflash.harness.targets.micropython import find_micropython
 from treeflash.support.errors import ToolError
 from treeflash.support.progress import Progress, silent

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from treeflash.device.boards import BOARDS, MEGABYTE, OTHERS, Board
-from treeflash.device.ports import Ask, Port
+from treeflash.device.hardware.boards import BOARDS, MEGABYTE, OTHERS, Board
+from treeflash.device.serial.ports import Ask, Port
 from treeflash.support.errors import ToolError, TreeflashError
 from treeflash.workflows.flashing.advice import advise
 from treeflash.workflows.flashing.tools import Outcome, run_module

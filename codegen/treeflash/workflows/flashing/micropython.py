@@ -10,8 +10,8 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from treeflash.device.boards import BOARDS, MEGABYTE, OTHERS
-from treeflash.device.ports import Port
+from treeflash.device.hardware.boards import BOARDS, MEGABYTE, OTHERS
+from treeflash.device.serial.ports import Port
 from treeflash.support.errors import ToolError, TreeflashError
 from treeflash.support.progress import Progress
 from treeflash.workflows.flashing.advice import advise

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from treeflash.device.boards import Board
+from treeflash.device.hardware.boards import Board
 from treeflash.support.errors import ToolError
 from treeflash.support.progress import Progress
 from treeflash.workflows.flashing.advice import SMALLER, advise

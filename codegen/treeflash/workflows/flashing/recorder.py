@@ -7,13 +7,13 @@ from pathlib import Path
 from sklearn.tree import DecisionTreeClassifier
 
 from treeflash.conversion import convert
-from treeflash.device.boards import Board
 from treeflash.device.description import Description
-from treeflash.device.ports import Port
-from treeflash.device.project import Project, plan_project
-from treeflash.device.recording import Recording
-from treeflash.device.sensors import column_names
-from treeflash.device.setup import Choices
+from treeflash.device.hardware.boards import Board
+from treeflash.device.hardware.sensors import column_names
+from treeflash.device.project.planning import Project, plan_project
+from treeflash.device.project.setup import Choices
+from treeflash.device.serial.ports import Port
+from treeflash.device.serial.recording import Recording
 from treeflash.workflows.flashing.flow import Target, User, install
 
 FOLDER = Path("recorder-firmware")

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from treeflash.compiler import ir
 from treeflash.support.errors import TreeflashError
 from treeflash.tables import label_positions, source
+from treeflash.training.data.inputs import Inputs
+from treeflash.training.data.target import answered, target_codes
 from treeflash.training.fitting import fit_table
-from treeflash.training.inputs import Inputs
 from treeflash.training.settings import Settings
-from treeflash.training.target import answered, target_codes
 from treeflash.workflows import demo
 
 MOST_ROWS = 20_000

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from treeflash.device.boards import Board
+from treeflash.device.hardware.boards import Board
 from treeflash.support.errors import TreeflashError
 from treeflash.toolchains import Chip, DoesNotFit
 from treeflash.workflows.measuring.cost import Size, Work

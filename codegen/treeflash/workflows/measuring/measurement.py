@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from treeflash.compiler.ir import Model
-from treeflash.device.boards import Board
+from treeflash.device.hardware.boards import Board
 from treeflash.workflows.measuring.cell import Cell
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from treeflash.compiler.emitters import Room
 from treeflash.conversion import ConvertedModel
-from treeflash.device.boards import Board, find_board
-from treeflash.harness.runner import CodeFault
+from treeflash.device.hardware.boards import Board, find_board
 from treeflash.harness.sources import find_source
+from treeflash.harness.targets.runner import CodeFault
 from treeflash.harness.user_rows import user_rows
 from treeflash.support.errors import ToolError, TreeflashError
 from treeflash.support.output import write_files

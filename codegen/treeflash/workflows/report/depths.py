@@ -17,11 +17,11 @@ from treeflash.drawing.wording import count
 from treeflash.oracle import reference
 from treeflash.support.language import say, whole
 from treeflash.support.progress import Progress
-from treeflash.training.auto_split import choose_split
-from treeflash.training.search import DEPTHS, Examples, Search, search_depth
+from treeflash.training.search.depth import DEPTHS, Examples, Search, search_depth
 from treeflash.training.settings import Settings
-from treeflash.training.split import Split
-from treeflash.workflows.report.exam import Paper
+from treeflash.training.splitting.choosing import choose_split
+from treeflash.training.splitting.split import Split
+from treeflash.workflows.report.evaluation import Paper
 
 _SECONDS = 15  # after these, no further depth is tried
 _CELLS = 2_000_000  # rows times features times trees, in one fit

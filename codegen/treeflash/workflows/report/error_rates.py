@@ -7,7 +7,7 @@ import numpy as np
 from treeflash.compiler import ir
 from treeflash.compiler.ir.evaluate import respond
 from treeflash.drawing.wording import class_text
-from treeflash.workflows.report.exam import Paper
+from treeflash.workflows.report.evaluation import Paper
 
 _SHARES = np.arange(101) / 100
 _MOST_CLASSES = 40

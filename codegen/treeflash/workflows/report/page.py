@@ -18,13 +18,13 @@ from treeflash.drawing.colours import class_colour
 from treeflash.support.errors import TreeflashError
 from treeflash.support.language import say
 from treeflash.support.progress import Progress, silent
-from treeflash.training.kept import read_kept
-from treeflash.training.printouts import p_value
+from treeflash.training.evaluation.printouts import p_value
+from treeflash.training.metadata import read_kept
 from treeflash.workflows.pages import render_page
 from treeflash.workflows.report import payload
 from treeflash.workflows.report.depths import kept_depths, try_depths
 from treeflash.workflows.report.error_rates import error_rates, own_caution
-from treeflash.workflows.report.exam import Paper, Sitting, kept_sitting, sit_exam, table_sitting, target_columns
+from treeflash.workflows.report.evaluation import Paper, Sitting, kept_sitting, sit_exam, table_sitting, target_columns
 from treeflash.workflows.report.importance import importance
 from treeflash.workflows.report.size import size
 from treeflash.workflows.report.verification import Verification, verify_code

@@ -8,8 +8,8 @@ import pandas as pd
 from treeflash.conversion import ConvertedModel
 from treeflash.drawing.wording import count
 from treeflash.harness import verify
-from treeflash.harness.compiler import find_compiler
-from treeflash.harness.results import Result
+from treeflash.harness.results.result import Result
+from treeflash.harness.targets.compiler import find_compiler
 from treeflash.support.errors import ToolError
 from treeflash.support.language import say, speaking, whole
 from treeflash.support.progress import Progress

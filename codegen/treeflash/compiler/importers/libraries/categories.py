@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from treeflash.compiler.importers import private
 from treeflash.compiler.importers.draft import Draft, Nodes, bits_set
 from treeflash.compiler.importers.kinds import name_of
-from treeflash.compiler.ir.links import damaged
+from treeflash.compiler.ir.validation import damaged
 from treeflash.support.errors import TreeflashError
 
 _BY_SET, _BY_HASH = 1, 2  # in Tree.split_kind

@@ -27,7 +27,7 @@ from treeflash.compiler.importers.libraries.boosters import (
     unconvertible,
     unknown_objective,
 )
-from treeflash.compiler.ir.links import damaged
+from treeflash.compiler.ir.validation import damaged
 from treeflash.support.errors import TreeflashError
 
 Fields = dict[str, str]

@@ -10,7 +10,7 @@ from treeflash.compiler.importers.draft import Intake, Nodes, check_size, names_
 from treeflash.compiler.importers.kinds import kind_of, name_of
 from treeflash.compiler.importers.libraries.categories import check_shared_encoder
 from treeflash.compiler.ir import LEAF
-from treeflash.compiler.ir.links import check_links
+from treeflash.compiler.ir.validation import check_links
 from treeflash.support.errors import TreeflashError
 
 KINDS = ("DecisionTreeClassifier", "DecisionTreeRegressor", "ExtraTreeClassifier", "ExtraTreeRegressor")

@@ -19,7 +19,7 @@ from treeflash.compiler.importers.libraries.boosters import (
     unconvertible,
     unknown_objective,
 )
-from treeflash.compiler.ir.links import damaged
+from treeflash.compiler.ir.validation import damaged
 from treeflash.support.errors import TreeflashError
 
 Json = dict[str, Any]

@@ -17,7 +17,7 @@ from treeflash.compiler.importers.draft import Intake
 from treeflash.compiler.importers.kinds import SCALERS, kind_of, name_of, not_fitted
 from treeflash.compiler.importers.refusals import FUNCTIONS, refusal, step_refusal
 from treeflash.compiler.importers.wrappers import transformers
-from treeflash.compiler.ir.links import check_links
+from treeflash.compiler.ir.validation import check_links
 from treeflash.support.errors import TreeflashError
 
 

@@ -1,0 +1,1 @@
+"""Boards, their pins, and the sensors that can be wired to them."""

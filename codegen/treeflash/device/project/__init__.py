@@ -1,0 +1,1 @@
+"""Firmware projects: planning one, writing it, and reading back the options that wrote it."""

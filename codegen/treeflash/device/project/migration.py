@@ -1,0 +1,67 @@
+"""The options of a project in the first format, which kept them only in its generated setup file."""
+
+import ast
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from treeflash.device.project.manifest import digest, read_manifest
+
+_NUMBER = r'(?:parse_float\(b"|float\(")?([-+\w.]+?)(?:(?<=\d)f)?(?:"\))?'
+_C_SENSOR = rf"^ +TREEFLASH_(\w+), (\d+), TREEFLASH_(\w+), {_NUMBER}, {_NUMBER}\}},$"
+_PYTHON_SENSOR = rf'^ +(?:True|False), .*, "(\w+)", (\d+), "(\w+)", {_NUMBER}, {_NUMBER},$'
+
+
+def read_first_format(folder: Path) -> tuple[dict[str, Any], list[str], bool]:
+    """The fields of a Memory, empty if there is no such project. The layout left no trace."""
+    generated = folder / "src/treeflash/generated"
+    if "TOLERANCE" in (sizes := _text(generated / "treeflash_sizes.h")):
+        lang, code = "c", sizes + _text(generated / "treeflash_setup.c")
+        ini = _text(folder / "platformio.ini")
+        board = re.findall(r"-DTREEFLASH_BOARD=(\S+)", ini)
+        literals = re.findall(r'treeflash_description\[\] =\n((?: +".*"\n)* +".*");', code)[0]
+        description = ast.literal_eval(f"({literals.replace(chr(92) + '?', '?')})")
+        sensors = re.findall(_C_SENSOR, code, re.MULTILINE)
+        alerts = re.findall(r"^ +\{\{.*\}, -?\d+, (true|false)\},$", code, re.MULTILINE)
+    elif "\nTOLERANCE" in (code := _text(folder / "treeflash_setup.py")):
+        lang, ini, board = "micropython", "", re.findall(r'^BOARD = "(.*)"', code, re.MULTILINE)
+        description = ast.literal_eval(re.findall(r"^DESCRIPTION = (.*)", code, re.MULTILINE)[0])
+        sensors = re.findall(_PYTHON_SENSOR, code, re.MULTILINE)
+        alerts = re.findall(r"^ +Class\(.*, (True|False)\),$", code, re.MULTILINE)
+    else:
+        return {}, [], False
+
+    model = json.loads(description)
+    classes = [name for output in model["classes"] for name in output]
+    has_sensors = re.search(r"HAS_SENSORS (1|= True)$", code, re.MULTILINE)
+    options = {
+        "lang": lang,
+        "sensors": list(_bindings(model["features"], sensors)) if has_sensors else [],
+        "alerts": [name for name, alert in zip(classes, alerts, strict=True) if alert.lower() == "true"],
+        "interval": int(re.findall(r"INTERVAL_MS (?:UINT32_C\(|= )(\d+)", code)[0]) / 1000,
+    }
+    if digest(ini.encode()) != read_manifest(folder).get("platformio.ini"):
+        ini = ""  # its owner's settings stay in the file itself
+    if speed := re.search(r"^upload_speed = (\d+)", ini, re.MULTILINE):
+        options["upload_speed"] = int(speed[1])
+    return options | ({"board": board[0]} if board else {}), [model["name"]], "flash_size = 4MB" in ini
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8") if path.is_file() else ""
+
+
+def _bindings(features: list[dict[str, Any]], sensors: list[tuple[str, ...]]) -> Iterator[str]:
+    for feature, fields in zip(features, sensors, strict=True):
+        source, pin, pull, scale, offset = map(str.lower, fields)
+        if source == "adc":
+            yield f"{feature['name']}=adc:{pin}:{scale}:{offset}"
+        elif source == "digital":
+            yield f"{feature['name']}=digital:{pin}" + ("" if pull == "floating" else f":{pull}")
+        elif source == "const":
+            names = [name for name, code in feature["categories"].items() if code == float(offset)]
+            yield f"{feature['name']}=const:{names[0] if names else re.sub('inf.*', '1e39', offset)}"
+        elif feature["needed"]:
+            yield f"{feature['name']}=custom"

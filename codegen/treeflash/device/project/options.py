@@ -1,0 +1,97 @@
+"""What a project remembers, so that writing it again for a retrained or renamed model changes nothing else."""
+
+import json
+import re
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from treeflash.device.hardware.boards import MEGABYTE, Board
+from treeflash.device.project.manifest import digest, read_manifest
+from treeflash.device.project.migration import read_first_format
+from treeflash.device.project.setup import Choices
+from treeflash.support.errors import TreeflashError
+
+MEMORY = ".treeflash-options.json"
+
+_TYPES: dict[str, list[type]] = {
+    "board": [str],
+    "lang": [str],
+    "layout": [str],
+    "alert_pin": [str, type(None)],
+    "confirm": [int],
+    "interval": [int, float],
+    "rate": [int, float, type(None)],
+    "upload_speed": [int, type(None)],
+}
+_CONSTANTS = r"(?:FEATURE|CHANNEL|CLASS|CATEGORY|OUTPUT|N)_\w+|MODEL_ID|INVALID"
+_FUNCTIONS = r"predict|predict_proba|score_samples|class_name"
+
+
+@dataclass(frozen=True)
+class Memory:
+    options: dict[str, Any] = field(default_factory=dict)  # the board's name, and the fields of Choices
+    model_names: list[str] = field(default_factory=list)  # the latest, and earlier ones that the user's code has
+    has_small_flash: bool = False  # as `flash` found that board
+
+    @classmethod
+    def of(cls, board: Board, choices: Choices, model_names: list[str]) -> "Memory":
+        return cls({"board": board.name, **asdict(choices)}, model_names, board.has_small_flash)
+
+    def as_found(self, board: Board) -> Board:
+        is_small = self.has_small_flash and self.options.get("board") == board.name
+        return board.with_flash_chip(4 * MEGABYTE) if is_small else board
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=1) + "\n"
+
+
+def recall(folder: Path, strict: bool = True) -> Memory:
+    """Empty for a new folder. One that is damaged is refused if `strict`, since its sensors would be lost."""
+    try:
+        if not (folder / MEMORY).is_file():
+            return Memory(*read_first_format(folder))
+        memory = Memory(**json.loads((folder / MEMORY).read_bytes()))
+        if not (_are_texts(memory.model_names) and all(_is_option(*item) for item in memory.options.items())):
+            raise ValueError
+        return memory
+    except (OSError, ValueError, TypeError, AttributeError, LookupError, SyntaxError) as error:
+        if not strict:
+            return Memory()
+        raise TreeflashError(
+            f"Cannot read the options that wrote {folder}. Give them all again, and add --forget."
+        ) from error
+
+
+def _is_option(name: str, value: object) -> bool:
+    return _are_texts(value) if name in ("sensors", "alerts") else type(value) in _TYPES[name]
+
+
+def _are_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def former_names(folder: Path, name: str) -> dict[str, dict[str, str]]:
+    """For each earlier name of the model that the user's own code has: those identifiers, and what each is now."""
+    earlier = [old for old in recall(folder, strict=False).model_names if old != name and old.isidentifier()]
+    code = _users_code(folder) if earlier else ""
+    found = {
+        old: {
+            f"{before}_{ending}": f"{after}_{ending}"
+            for before, after, endings in ((old.upper(), name.upper(), _CONSTANTS), (old, name, _FUNCTIONS))
+            for ending in re.findall(rf"\b{before}_({endings})\b", code)
+            if before != after
+        }
+        for old in earlier
+    }
+    return {old: identifiers for old, identifiers in found.items() if identifiers}
+
+
+def _users_code(folder: Path) -> str:
+    try:
+        written = read_manifest(folder)
+        sources = {path.name: path.read_bytes() for path in sorted(folder.glob("src/*.[ch]*")) if path.is_file()}
+    except OSError as error:
+        raise TreeflashError(f"Cannot read {error.filename}: {error.strerror}. Choose another folder.") from error
+    edited = (data for name, data in sources.items() if digest(data) != written.get(f"src/{name}"))
+    return b"\n".join(edited).decode("latin-1")

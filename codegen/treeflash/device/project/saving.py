@@ -1,0 +1,68 @@
+"""Writing a project again without losing anything that its owner changed."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from treeflash.device.project.manifest import MANIFEST, digest, read_manifest
+from treeflash.device.project.options import MEMORY
+from treeflash.device.project.planning import Project
+from treeflash.support.errors import TreeflashError
+from treeflash.support.output import write_files
+from treeflash.support.renumbering import renumbering
+
+_USERS = ("treeflash_sensors.", "README.md")
+"""How the names start of the files that are there to be changed."""
+
+
+def save_project(project: Project, folder: Path) -> list[str]:
+    """Returns what its owner should know."""
+    try:
+        written = _respelled(read_manifest(folder), project.files, folder)
+        present = {name: _digest_of(folder / name) for name in {*written, *project.files} if (folder / name).is_file()}
+    except OSError as error:
+        raise TreeflashError(f"Cannot read {error.filename}: {error.strerror}. Choose another folder.") from error
+    wanted = {name: digest(text.encode()) for name, text in project.files.items()}
+    changed = {name for name, found in present.items() if found not in (written.get(name), wanted.get(name))}
+    users = {name for name in changed if Path(name).name.startswith(_USERS)}
+
+    for name in sorted(changed - users):
+        if name in written and written[name] != wanted.get(name):
+            raise TreeflashError(
+                f"{folder / name} was changed after treeflash wrote it, and is now out of date. "
+                "Move it away to keep your change, or choose another folder with -o."
+            )
+    kept = {name for name in changed & wanted.keys() if name in written or name in users}
+    untouched = {folder / name for name in present.keys() - changed} | {folder / MANIFEST, folder / MEMORY}
+    files = {name: text for name, text in project.files.items() if name not in kept}
+    records = {MANIFEST: json.dumps(wanted, indent=1) + "\n", MEMORY: project.memory.to_json()}
+    renumbered = renumbering(folder, files)
+    write_files(folder, files | records, replaceable=untouched.__contains__)
+
+    for name in present.keys() - wanted.keys() - changed:
+        _remove(folder, folder / name)
+    return [*project.notes(folder, sorted(kept)), *(f"Warning: {change}" for change in renumbered)]
+
+
+def _digest_of(path: Path) -> str:
+    return digest(path.read_bytes())
+
+
+def _respelled(written: dict[str, str], wanted: Iterable[str], folder: Path) -> dict[str, str]:
+    """On Windows and macOS, an earlier Triage.c is the new triage.c, and must not be removed as a stale file."""
+    spellings = {name.lower(): name for name in wanted if (folder / name).exists()}
+
+    def spelling(name: str) -> str:
+        other = spellings.get(name.lower())
+        return other if other and (folder / name).exists() and (folder / name).samefile(folder / other) else name
+
+    return {spelling(name): found for name, found in written.items()}
+
+
+def _remove(folder: Path, path: Path) -> None:
+    """With the folders that this leaves empty."""
+    with suppress(OSError):
+        path.unlink()
+        for parent in path.relative_to(folder).parents[:-1]:
+            (folder / parent).rmdir()

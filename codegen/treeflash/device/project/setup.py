@@ -1,0 +1,271 @@
+"""All that a firmware is told of its model, whatever its language."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+
+from treeflash.compiler import ir
+from treeflash.conversion import ConvertedModel
+from treeflash.device.description import Description, Input
+from treeflash.device.display_names import Name, matches, shown_names
+from treeflash.device.hardware.boards import Board
+from treeflash.device.hardware.parts import Attached
+from treeflash.device.hardware.pins import AlertPin, alert_pin
+from treeflash.device.hardware.sensors import Sensor, bind_sensors, stand_in
+from treeflash.device.project.samples import Samples, choose_samples, threshold_spans
+from treeflash.support.errors import TreeflashError
+from treeflash.support.names import constant_names
+
+_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 0.01, 86_400
+_MOST_CONFIRMATIONS = 10_000
+_SLOWEST_RATE, _FASTEST_RATE = 0.01, 2000
+_WIRE_BYTES = 10_400  # a second: nine tenths of the serial port's
+_DECISION_BYTES, _READING_BYTES = 72, 8  # in the protocol
+_SHORTEST_LINE = 256  # holds any request
+_TYPED_NUMBER = 26  # a float64 in full, and a separator
+_LITERAL = 90
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user asks of a firmware."""
+
+    lang: str = "c"
+    layout: str = "auto"
+    sensors: Sequence[str] = ()  # as --sensor takes them
+    alerts: Sequence[str] = ()  # the classes that light the LED
+    alert_pin: str | None = None  # PIN[:low]
+    confirm: int = 1  # decisions in a row before the alert pin changes
+    interval: float = 1.0  # seconds between readings
+    upload_speed: int | None = None  # in baud
+    rate: float | None = None  # samples a second, kept steadily, in place of `interval`
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: Name
+    constant: str
+    categories: list[tuple[Name, float]]
+    needed: bool
+    ignored: bool
+    may_be_missing: bool  # the model learnt what to do without it, so a dead sensor does not stop it
+    stand_in: float
+    sensor: Sensor
+
+
+@dataclass(frozen=True)
+class Class:
+    name: Name
+    code: int
+    alert: bool
+
+
+@dataclass(frozen=True)
+class Output:
+    classes: list[Class]
+    first_value: int
+
+
+@dataclass(frozen=True)
+class Setup:
+    features: list[Feature]
+    inputs: list[Feature]  # what the sensors give: a window's channels, or else the features
+    outputs: list[Output]
+    samples: Samples
+    description: str
+    has_sensors: bool
+    interval_ms: int
+    rate: float | None
+    trained_rate: float | None
+    alert_pin: AlertPin | None
+    confirm: int
+    unused_sensors: list[str]
+
+    @property
+    def parts(self) -> dict[Attached, int]:
+        """The named sensors, and where each one's channels start among them all."""
+        parts = dict.fromkeys(feature.sensor.outlet[0] for feature in self.inputs if feature.sensor.outlet)
+        return dict(zip(parts, accumulate((len(one.part.channels) for one in parts), initial=0), strict=False))
+
+    @property
+    def n_channels(self) -> int:
+        return sum(len(attached.part.channels) for attached in self.parts)
+
+    @property
+    def libraries(self) -> list[str]:
+        return list(dict.fromkeys(library for attached in self.parts for library in attached.part.libraries))
+
+    def place(self, sensor: Sensor) -> int:
+        """Its pin, or its position among the channels."""
+        if not sensor.outlet:
+            return sensor.pin
+        attached, channel = sensor.outlet
+        return self.parts[attached] + attached.part.channels.index(channel)
+
+    @property
+    def has_classes(self) -> bool:
+        return bool(self.outputs[0].classes)
+
+    @property
+    def line_size(self) -> int:
+        """Room for every reading at its longest."""
+        widths = ([len(name[0].encode()) + 2 for name, _ in feature.categories] for feature in self.features)
+        return max(_SHORTEST_LINE, sum(max([_TYPED_NUMBER, *names]) for names in widths))
+
+    @property
+    def description_parts(self) -> list[str]:
+        return [self.description[start : start + _LITERAL] for start in range(0, len(self.description), _LITERAL)]
+
+    @property
+    def custom_features(self) -> list[str]:
+        """Those that wait for the user's function."""
+        waiting = (feature for feature in self.inputs if feature.needed and feature.sensor.source == "custom")
+        return [feature.name[0] for feature in waiting] if self.has_sensors else []
+
+
+def plan_setup(
+    model: ConvertedModel, board: Board | None, choices: Choices, description: Description | None = None
+) -> Setup:
+    """With no board there are no pins, and so no sensors. `description` is in place of the model's own."""
+    if not _SHORTEST_INTERVAL <= choices.interval <= _LONGEST_INTERVAL:
+        raise TreeflashError(f"--interval is in seconds, from {_SHORTEST_INTERVAL} to {_LONGEST_INTERVAL:,}.")
+    if not 1 <= choices.confirm <= _MOST_CONFIRMATIONS:
+        raise TreeflashError(f"--confirm is a number of decisions, from 1 to {_MOST_CONFIRMATIONS:,}.")
+    description = description or Description.of(model.ir)
+    window = model.ir.window
+    inputs = _channels(window) if window else description.features
+    sensors, unused = bind_sensors(inputs, board, choices.sensors) if board else ({}, [])
+    _check_language(choices, sensors)
+    _check_units(model.ir, sensors)
+    alerts = _alerts(model.ir, choices.alerts)
+    pin = _alert_pin(choices.alert_pin, model.ir, board, sensors, alerts) if board and choices.alert_pin else None
+    features = _features(model.ir, description, {} if window else sensors)
+    return Setup(
+        features,
+        _as_features(inputs, sensors) if window else features,
+        _outputs(model.ir, alerts),
+        choose_samples(model, [feature.needed for feature in description.features]),
+        description.to_json(),
+        has_sensors=bool(sensors),
+        interval_ms=round(choices.interval * 1000),
+        rate=_rate(model.ir, choices, bool(sensors)) if board else None,
+        trained_rate=window.rate if window else None,
+        alert_pin=pin,
+        confirm=choices.confirm,
+        unused_sensors=unused,
+    )
+
+
+def _rate(model: ir.Model, choices: Choices, has_sensors: bool) -> float | None:
+    window, rate = model.window, choices.rate
+    if (window or rate) and choices.interval != Choices.interval:
+        why = "A model of windows takes --rate" if window else "--rate also sets the time between readings"
+        raise TreeflashError(f"{why}. Leave out --interval; --forget drops one that the project remembers.")
+    if window and rate is None and (rate := window.rate) is None and has_sensors:
+        raise TreeflashError("The model's recording had no clock. Give its samples a second with --rate.")
+    if rate is not None and not _SLOWEST_RATE <= rate <= _FASTEST_RATE:
+        raise TreeflashError(f"The firmware takes from {_SLOWEST_RATE} to {_FASTEST_RATE:,} samples a second.")
+    most = _WIRE_BYTES // (_DECISION_BYTES + _READING_BYTES * len(model.features))
+    if rate and not window and rate > most:
+        raise TreeflashError(
+            f"The serial port carries {most} such rows a second. Lower --rate, or read fewer channels."
+        )
+    return rate
+
+
+def _channels(window: ir.Window) -> list[Input]:
+    return [Input(channel.name, {}, bool(window.asked_of(at)), False) for at, channel in enumerate(window.channels)]
+
+
+def _as_features(channels: Sequence[Input], sensors: dict[int, Sensor]) -> list[Feature]:
+    texts = [channel.name for channel in channels]
+    return [
+        Feature(name, constant, [], channels[at].needed, False, False, 0.0, sensors.get(at, Sensor()))
+        for at, (name, constant) in enumerate(zip(shown_names(texts), constant_names(texts), strict=True))
+    ]
+
+
+def _check_language(choices: Choices, sensors: dict[int, Sensor]) -> None:
+    only_in_c = [f"--sensor {sensor.outlet[0]}" for sensor in sensors.values() if sensor.outlet]
+    only_in_c += ["--alert-pin"] * bool(choices.alert_pin) + ["--confirm"] * (choices.confirm > 1)
+    only_in_c += ["--rate"] * (choices.rate is not None)
+    if only_in_c and choices.lang != "c":
+        raise TreeflashError(f"Only the C firmware has {', '.join(dict.fromkeys(only_in_c))}. Use --lang c.")
+
+
+def _check_units(model: ir.Model, sensors: dict[int, Sensor]) -> None:
+    """A table in pascals and a sensor in hectopascals would give one confident class for ever."""
+    inputs = model.window.channels if model.window else model.features
+    low, high = np.transpose([one.limits for one in model.window.channels]) if model.window else threshold_spans(model)
+    for position, sensor in sensors.items():
+        if not sensor.outlet or low[position] > high[position]:
+            continue
+        attached, channel = sensor.outlet
+        least, most = sorted(end * sensor.scale + sensor.offset for end in (channel.lowest, channel.highest))
+        is_dwarfed = model.window and high[position] - low[position] > 100 * (most - least)  # as raw counts would
+        if high[position] < least or low[position] > most or is_dwarfed:
+            name, source = inputs[position].name, f"{attached}.{channel.name}"
+            verb = "takes" if model.window else "splits"
+            raise TreeflashError(
+                f"The model {verb} {name} from {low[position]:g} to {high[position]:g}, but would only get {least:g} "
+                f"to {most:g} from {source}, which is in {channel.unit}. Convert it to the table's unit with "
+                f"--sensor '{name}={source}:SCALE:OFFSET'."
+            )
+
+
+def _alert_pin(text: str, model: ir.Model, board: Board, sensors: dict[int, Sensor], alerts: set[str]) -> AlertPin:
+    if model.task is ir.Task.REGRESS:
+        raise TreeflashError(
+            "--alert-pin follows a class, and this model predicts numbers. Switch the pin yourself in "
+            "treeflash_on_decision, in the project's src/treeflash_sensors.cpp."
+        )
+    if not alerts:
+        names = dict.fromkeys(name for output in model.outputs for name in output.class_names)
+        raise TreeflashError(f"Say with --alert which class switches --alert-pin on: {', '.join(names)}.")
+    if not sensors:
+        raise TreeflashError("--alert-pin follows only what the sensors read. Add --sensor.")
+    return alert_pin(text, board, (pin for sensor in sensors.values() for pin in sensor.pins(board)))
+
+
+def _features(model: ir.Model, description: Description, sensors: dict[int, Sensor]) -> list[Feature]:
+    texts = [feature.name for feature in model.features]
+    names, constants = shown_names(texts), constant_names(texts)
+    return [
+        Feature(
+            names[position],
+            constants[position],
+            list(zip(shown_names(list(typed.categories)), typed.categories.values(), strict=True)),
+            typed.needed,
+            typed.ignored,
+            position in model.learnt_missing,
+            stand_in(model.features[position]),
+            sensors.get(position, Sensor()),
+        )
+        for position, typed in enumerate(description.features)
+    ]
+
+
+def _outputs(model: ir.Model, alerts: set[str]) -> list[Output]:
+    outputs, first_value = [], 0
+    for output in model.outputs:
+        classes = zip(shown_names(output.class_names), output.codes, output.class_names, strict=True)
+        outputs.append(Output([Class(name, code, text in alerts) for name, code, text in classes], first_value))
+        first_value += len(output.labels) if model.task is ir.Task.CLASSIFY else 1
+    return outputs
+
+
+def _alerts(model: ir.Model, wanted: Sequence[str]) -> set[str]:
+    """The names of the classes that light the LED, in whichever output has them."""
+    labels = {name: label for out in model.outputs for name, label in zip(out.class_names, out.labels, strict=True)}
+    if not wanted:
+        return {name for name, label in labels.items() if model.task is ir.Task.DETECT and label == -1}
+    if not labels:
+        raise TreeflashError("--alert names a class, and this model predicts numbers. Leave it out.")
+    names, alerts = list(labels), set()
+    for text in wanted:
+        if len(found := matches(text, names) or matches(text, [str(label) for label in labels.values()])) != 1:
+            raise TreeflashError(f"--alert {text!r}: the model has no single such class. It has {', '.join(names)}.")
+        alerts.add(names[found[0]])
+    return alerts

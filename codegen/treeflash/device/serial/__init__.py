@@ -1,0 +1,1 @@
+"""Talking to a running board: its port, the protocol, monitoring and recording."""

@@ -1,0 +1,73 @@
+"""A CSV log of decisions or readings. It only ever adds to a file."""
+
+import codecs
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from treeflash.support.errors import TreeflashError
+from treeflash.tables.values.cells import clean, inert
+
+_PIECE = 1 << 20
+
+
+class Logbook:
+    def __init__(self, path: Path, columns: Sequence[str]) -> None:
+        self._path = path
+        if not (found := columns_of(path)):
+            self._append(codecs.BOM_UTF8 + _line(columns))  # without the mark, Excel garbles accents
+        elif found != _cells(_line(columns).decode()):
+            raise TreeflashError(f"{path} holds something other than a log of this model. Choose another file name.")
+        elif not _ends_a_line(path):
+            self._append(b"\r\n")
+
+    def add(self, cells: Iterable[str]) -> None:
+        self.extend([cells])
+
+    def extend(self, rows: Iterable[Iterable[str]]) -> None:
+        self._append(b"".join(map(_line, rows)))
+
+    def _append(self, data: bytes) -> None:
+        try:
+            with self._path.open("ab") as file:
+                file.write(data)
+        except OSError as error:
+            raise _unusable(self._path, error) from error
+
+
+def columns_of(path: Path) -> list[str]:
+    """Empty if there is no such file yet, but it could be written."""
+    try:
+        if not path.exists() and path.absolute().parent.is_dir():
+            return []
+        with path.open("r+", encoding="utf-8-sig", newline="") as file:
+            start = file.readline(_PIECE)
+            while file.read(_PIECE):  # rows in a second encoding would split each class in two
+                continue
+        return (_cells(start) or [""]) if start else []
+    except (csv.Error, UnicodeError):
+        return [""]  # it is no table of ours
+    except OSError as error:
+        raise _unusable(path, error) from error
+
+
+def _unusable(path: Path, error: OSError) -> TreeflashError:
+    return TreeflashError(
+        f"Cannot write the log {path}: {error.strerror}. Close it in other programs, or choose another file."
+    )
+
+
+def _cells(line: str) -> list[str]:
+    return [clean(cell).removeprefix("'") for cell in next(csv.reader([line], skipinitialspace=True))]
+
+
+def _ends_a_line(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(-1, io.SEEK_END)
+        return file.read(1) in b"\r\n"
+
+
+def _line(cells: Iterable[str]) -> bytes:
+    csv.writer(line := io.StringIO()).writerow(inert(" ".join(cell.splitlines())) for cell in cells)
+    return line.getvalue().encode(errors="backslashreplace")

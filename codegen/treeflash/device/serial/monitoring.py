@@ -1,0 +1,115 @@
+"""Following what a board decides, and putting typed readings to it."""
+
+import math
+import queue
+import struct
+import threading
+import time
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from pathlib import Path
+
+from treeflash.compiler.emitters.literals import printable
+from treeflash.compiler.ir.floats import decimal
+from treeflash.device.serial.csv_log import Logbook
+from treeflash.device.serial.protocol import WATCH_SECONDS, Answer, Decision, Reply, parse_decision
+from treeflash.device.serial.session import Session
+from treeflash.support.errors import ToolError, TreeflashError
+
+
+class Monitor:
+    def __init__(self, session: Session, say: Callable[[str], None], log: Path | None = None) -> None:
+        if session.hello.fault:
+            raise ToolError(f"{session.hello.fault} Run `treeflash flash` again.")
+        self._session = session
+        self._say = lambda text: say(printable(text))
+        self.model = session.describe()
+        self._logbook = Logbook(log, self._columns()) if log else None
+
+    def run(self, typed: Iterable[str], seconds: float | None = None) -> None:
+        """For `seconds`; or else until `typed` ends, unless it is empty, as it is for a job in the background."""
+        lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        threading.Thread(target=_forward, args=(typed, lines), daemon=True).start()
+        self._session.unasked = self._hear
+        end, next_watch = time.monotonic() + (seconds or math.inf), 0.0
+        while time.monotonic() < end:
+            if time.monotonic() >= next_watch:
+                self._session.watch()
+                next_watch = time.monotonic() + WATCH_SECONDS
+            if lines.empty():
+                self._session.listen(0.05)
+            elif (line := lines.get()) is None:
+                end = end if seconds else 0
+            elif line.strip():
+                self._put(line.strip("\r\n").removeprefix("\ufeff"))
+
+    def _put(self, line: str) -> None:
+        try:
+            readings = self.model.parse(line)
+        except TreeflashError as error:
+            self._say(f"error: {error}")
+            return
+        answer = self._session.ask(struct.pack(f">{len(readings)}f", *readings), self.model.n_classified, show=True)
+        real = [None if one.ignored else value for one, value in zip(self.model.features, readings, strict=True)]
+        self._report(Decision("typed", real, answer))
+
+    def _hear(self, heard: Reply | str) -> None:
+        if isinstance(heard, str):
+            if heard.strip():
+                self._say(f"board: {heard}")
+        elif heard.kind == "decision":
+            model_id, *fields = heard.text.split()
+            if model_id == self._session.hello.model_id:
+                self._report(parse_decision(fields, self.model.n_classified))
+
+    def _report(self, decision: Decision) -> None:
+        now = datetime.now()
+        pairs = list(zip(self.model.features, decision.readings, strict=True))
+        readings = ", ".join(f"{one.name}={one.text(value) or '?'}" for one, value in pairs if value is not None)
+        if answer := decision.answer:
+            verdicts = self._verdicts(answer)
+            said = ", ".join(self._wording(*verdict) for verdict in verdicts)
+            self._say(f"{now:%H:%M:%S}  {decision.origin}: {said} | {readings} | {answer.micros} us")
+        else:
+            verdicts = [("", math.nan)] * len(self.model.classes)
+            lacking = ", ".join(one.name for one, value in pairs if value is None and one.needed)
+            self._say(f"{now:%H:%M:%S}  sensors: no reading for {lacking}")
+        if self._logbook:
+            cells = [now.isoformat(timespec="milliseconds"), self._session.hello.model_id, decision.origin]
+            for text, share in verdicts:
+                cells += [text] if self.model.task == "regress" else [text, "" if math.isnan(share) else decimal(share)]
+            self._logbook.add(
+                [*cells, str(answer.micros) if answer else "", *(one.text(value) for one, value in pairs)]
+            )
+
+    def _verdicts(self, answer: Answer) -> list[tuple[str, float]]:
+        """Each output's answer, and its probability or score; NaN where it has none."""
+        if self.model.task == "regress":
+            return [("invalid" if math.isnan(value) else decimal(value), math.nan) for value in answer.values]
+        verdicts, first = [], 0
+        for names, chosen in zip(self.model.classes, answer.classes, strict=True):
+            at = 0 if self.model.task == "detect" else first + chosen
+            verdicts.append((names[chosen], answer.values[at]) if chosen >= 0 else ("invalid", math.nan))
+            first += len(names)
+        return verdicts
+
+    def _wording(self, text: str, share: float) -> str:
+        if math.isnan(share):
+            return text
+        return f"{text} (score {share:.2f})" if self.model.task == "detect" else f"{text} ({share:.0%})"
+
+    def _columns(self) -> list[str]:
+        kinds = {"classify": ("answer", "confidence"), "detect": ("answer", "score"), "regress": ("answer",)}
+        n_outputs = len(self.model.classes)
+        numbers = [f" {number}" for number in range(1, n_outputs + 1)] if n_outputs > 1 else [""]
+        answers = [kind + number for number in numbers for kind in kinds[self.model.task]]
+        return ["time", "model id", "source", *answers, "microseconds", *(one.name for one in self.model.features)]
+
+
+def _forward(typed: Iterable[str], lines: "queue.SimpleQueue[str | None]") -> None:
+    """On a thread of its own, since Windows cannot wait on a console with a time-out."""
+    line = None
+    for line in typed:
+        lines.put(line)
+    if line is not None:
+        lines.put(None)

@@ -1,0 +1,209 @@
+"""`treeflash record`: labelled rows from a serial port into a table that `train` reads."""
+
+import re
+import threading
+import time
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from treeflash.compiler.emitters.literals import printable
+from treeflash.device.serial.csv_log import Logbook, columns_of
+from treeflash.device.serial.link import Link
+from treeflash.device.serial.protocol import WATCH_SECONDS, Reply, parse_decision
+from treeflash.device.serial.session import Session
+from treeflash.device.serial.sketch_output import Row, Sketch
+from treeflash.support.errors import ToolError, TreeflashError
+from treeflash.tables.values.cells import clean, is_gap
+
+TIME, LABEL = "recorded", "label"
+
+PATIENCE_SECONDS = 10.0  # for the first row: opening the port restarts many boards
+
+_STEP_SECONDS = 0.1
+_LATE = "late samples: "
+_OUR_LINE = re.compile(r"treeflash: \w+, id |sensors: (no reading for |.+ \| .+=)|<tf 0 decision ")
+
+
+class Recording:
+    """One take. It only adds to the file, every tenth of a second."""
+
+    def __init__(self, path: Path, label: str) -> None:
+        self.path, self.label = path, clean(label)
+        if is_gap(self.label):
+            raise TreeflashError(f"A table's reader takes the label {label!r} for a blank. Choose another --label.")
+        self._header = columns_of(path)
+        self.columns = [name for name in self._header if name.casefold() not in (TIME, LABEL)]
+        if self._header and not 0 < len(self.columns) == len(self._header) - 2:
+            raise TreeflashError(
+                f"{path} is not as `record` writes its tables: UTF-8, with commas, and a first line that names "
+                f"{TIME} and {LABEL}. Choose another file; `train` takes several."
+            )
+        self.n_rows = self.n_incomplete = 0
+        self.started: float | None = None  # the time of the first row
+        self._latest = 0.0
+        self._logbook: Logbook | None = None
+
+    @property
+    def rate(self) -> float:
+        """In rows a second."""
+        span = self._latest - (self.started or self._latest)
+        return (self.n_rows + self.n_incomplete - 1) / span if span > 0 else 0.0
+
+    def check(self, columns: Sequence[str]) -> None:
+        if taken := {TIME, LABEL} & set(_folded(columns)):
+            raise TreeflashError(f"The table has a column {taken.pop()!r} of its own. Give that reading another name.")
+        if self.columns and sorted(_folded(columns)) != sorted(_folded(self.columns)):
+            raise TreeflashError(
+                f"{self.path} has the readings {', '.join(self.columns)}, but these are {', '.join(columns)}. "
+                "Choose another file, or record with the same sensors as before."
+            )
+
+    def add(self, columns: Sequence[str], rows: Sequence[Row]) -> None:
+        """A row with a gap is left out: from it a model would learn to decide on a dead sensor."""
+        if not rows:
+            return
+        self.check(columns := list(map(clean, columns)))
+        self.started, self._latest = self.started or rows[0].time, rows[-1].time
+        whole = [row for row in rows if not any(map(is_gap, row.cells))]
+        self.n_incomplete += len(rows) - len(whole)
+        if whole:
+            self.columns = self.columns or columns
+            self._header = self._header or [TIME, *columns, LABEL]
+            self._logbook = self._logbook or Logbook(self.path, self._header)
+            ours = [TIME, *columns, LABEL]
+            order = [
+                ours.index(name) if name in ours else _folded(ours).index(name.casefold()) for name in self._header
+            ]
+            lines = ([_stamp(row.time), *row.cells, self.label] for row in whole)
+            self._logbook.extend([line[at] for at in order] for line in lines)
+            self.n_rows += len(whole)
+
+
+def _folded(names: Sequence[str]) -> list[str]:
+    return [clean(name).casefold() for name in names]
+
+
+def _stamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds).isoformat(timespec="milliseconds")
+
+
+class Listener:
+    """It sends nothing to a board until that has shown itself to run treeflash's firmware."""
+
+    def __init__(
+        self, link: Link, recording: Recording, say: Callable[[str], None], columns: Sequence[str] = ()
+    ) -> None:
+        self._link, self._recording = link, recording
+        self._say: Callable[[str], None] = lambda text: say(printable(text))
+        self._sketch = Sketch(columns, recording.columns)
+        self._firmware: _Firmware | None = None
+        self._rows: list[Row] = []
+        self._last_line = ""
+
+    def run(self, seconds: float | None, stop: threading.Event, show: Callable[[int, float], None]) -> None:
+        """For `seconds` from the first row. `show` gets the count and the rate. Whatever ends it, all rows are kept."""
+        opened, began, has_warned = time.monotonic(), None, False
+        try:
+            while not stop.is_set():
+                self._step()
+                self._save()
+                show(self._recording.n_rows + self._sketch.n_held, self._recording.rate)
+                now = time.monotonic()
+                began = began or (now if self._recording.started or self._sketch.n_held else None)
+                if seconds and now >= (began or opened + PATIENCE_SECONDS) + seconds:
+                    break
+                if not began and not has_warned and now >= opened + PATIENCE_SECONDS:
+                    self._say(f"No rows yet. {self._why_none()}")
+                    has_warned = True
+            self._step()  # what had already arrived
+        finally:
+            self._rows += self._sketch.settle()
+            self._save()
+        if not self._recording.n_rows:
+            raise ToolError(f"Nothing was recorded. {printable(self._why_none())}")
+
+    def _step(self) -> None:
+        if self._firmware:
+            self._firmware.listen(_STEP_SECONDS)
+            return
+        for line in self._link.read_lines(time.monotonic() + _STEP_SECONDS):
+            text = line.decode(errors="replace")
+            if _OUR_LINE.match(text):
+                self._sketch = Sketch()
+                self._firmware = _Firmware(Session(self._link), self._recording.columns, self._rows.append, self._say)
+                return
+            self._last_line = text.strip() or self._last_line
+            self._rows.extend(self._sketch.hear(text, time.time()))
+
+    def _save(self) -> None:
+        rows = self._rows[:]
+        self._rows.clear()
+        self._recording.add(self._firmware.columns if self._firmware else self._sketch.columns, rows)
+
+    def _why_none(self) -> str:
+        if self._recording.n_incomplete:
+            return "Every row lacked a reading. Check the sensors' wires."
+        if self._firmware:
+            return "The firmware has no sensors, or a long interval. Add --board and --sensor to flash a recorder."
+        heard = self._last_line or self._link.unfinished.decode(errors="replace")
+        if not heard:
+            return (
+                f"The board on {self._link.name} is silent. Tap RST, or add --board and --sensor to flash a recorder."
+            )
+        if not heard.replace("\t", " ").isprintable() or "\ufffd" in heard:
+            return "The board's lines arrive garbled. Give the speed in its Serial.begin with --baud, often 9600."
+        wanted = f"{len(self._sketch.columns)} numbers, as --columns has" if self._sketch.columns else "numbers"
+        return f"The board's last line was {heard[-100:]!r}. Have it print lines of {wanted}."
+
+
+class _Firmware:
+    """A recorder, or any firmware of treeflash's that reads sensors. Its tagged lines have the readings' exact bits."""
+
+    def __init__(
+        self, session: Session, usual: Sequence[str], keep: Callable[[Row], None], say: Callable[[str], None]
+    ) -> None:
+        self._session, self._keep, self._say = session, keep, say
+        self._model = session.describe()
+        if self._model.is_of_windows:
+            raise TreeflashError(
+                "The board runs a model of windows, which sends no samples. Flash a recorder with --sensor and --rate."
+            )
+        # The features to record: the file's, if the model has them all; else those that turn out to have sensors.
+        names = [feature.name for feature in self._model.features]
+        self._read = [names.index(name) for name in usual] if set(usual) <= set(names) else []
+        self._lacking: list[str] = []
+        self._next_watch = 0.0
+        session.unasked = self._hear
+
+    @property
+    def columns(self) -> list[str]:
+        return [self._model.features[position].name for position in self._read]
+
+    def listen(self, seconds: float) -> None:
+        if time.monotonic() >= self._next_watch:
+            self._session.watch()
+            self._next_watch = time.monotonic() + WATCH_SECONDS
+        self._session.listen(seconds)
+
+    def _hear(self, heard: Reply | str) -> None:
+        if isinstance(heard, str):
+            if _OUR_LINE.match(heard):  # it has restarted, and forgotten that it is watched
+                self._next_watch = 0.0
+            elif heard.startswith(_LATE) and self._read:
+                self._say(f"The board counts {heard}. If that keeps rising, lower --rate.")
+        elif heard.kind == "decision":
+            model_id, *fields = heard.text.split()
+            decision = parse_decision(fields, self._model.n_classified)
+            if model_id == self._session.hello.model_id and decision.origin != "sample":
+                self._take(decision.readings)
+
+    def _take(self, readings: Sequence[float | None]) -> None:
+        features = self._model.features
+        self._read = self._read or [at for at, one in enumerate(features) if one.needed or readings[at] is not None]
+        cells = [features[position].text(readings[position]) for position in self._read]
+        lacking = [name for name, cell in zip(self.columns, cells, strict=True) if not cell]
+        if lacking and lacking != self._lacking:
+            self._say(f"No reading for {', '.join(lacking)}. Check the wires; such rows are left out.")
+        self._lacking = lacking
+        self._keep(Row(time.time(), cells))

@@ -1,0 +1,151 @@
+"""A conversation with a running firmware. It survives noise, damage and restarts, and every wait ends."""
+
+import secrets
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import TypeVar
+
+from treeflash.device.description import Description
+from treeflash.device.serial import protocol
+from treeflash.device.serial.diagnosis import diagnose
+from treeflash.device.serial.link import Link
+from treeflash.device.serial.protocol import Answer, Hello, Reply
+from treeflash.support.errors import ToolError, TreeflashError
+
+T = TypeVar("T")
+
+GREETING_SECONDS = 12.0  # long enough for MicroPython to start and compile
+REPLY_SECONDS = 5.0
+
+_GREETING_GAP = 0.4
+_ATTEMPTS = 5
+_HEARD_LINES = 200
+_REQUEST_NUMBERS = 999_999
+_SOFT_RESET = b"\r\x04"
+
+_STOPPED = "has stopped answering. Check its cable and its power, tap RST, and try again."
+_GARBLED = "says hello, but its other lines arrive damaged or not at all. Try a shorter cable or another USB port."
+
+
+class WrongModel(TreeflashError):
+    """The board holds other code than the model's. Like any stale code, that is a failed check."""
+
+    exit_code = 1
+
+
+class _Unanswered(Exception):
+    pass
+
+
+class Session:
+    """With no `model_id`, it holds the board to the model that it first finds there."""
+
+    def __init__(self, link: Link, model_id: str | None = None) -> None:
+        self.link = link
+        self.retries = 0
+        self.unasked: Callable[[Reply | str], None] = lambda heard: None
+        self._model_id = model_id
+        self._heard: deque[str] = deque(maxlen=_HEARD_LINES)
+        self._number = secrets.randbelow(_REQUEST_NUMBERS)  # so that no reply left over from another run fits
+        self.hello = self._greet()
+
+    def ask(self, row: bytes, n_classified: int, show: bool = False) -> Answer:
+        """The answer to a row of big-endian float32."""
+
+        def send_row() -> Answer:
+            for part in protocol.row_parts(row):
+                reply = self._request(f"{'show' if show else 'row'} {self.hello.model_id} {part}")
+            if reply.kind != "answer":
+                raise _Unanswered
+            _, micros, words = reply.text.split()
+            return protocol.parse_answer(micros, words, n_classified)
+
+        return self._insist(send_row)
+
+    def describe(self) -> Description:
+        return Description.from_json(self._insist(lambda: self._request("describe")).text)
+
+    def watch(self) -> None:
+        """Have the board's own decisions sent as tagged lines, for the next five seconds."""
+        self._insist(lambda: self._request("watch"))
+
+    def listen(self, seconds: float) -> None:
+        """Pass whatever comes to `unasked`."""
+        for line in self.link.read_lines(time.monotonic() + seconds):
+            self._hear(line)
+
+    def _insist(self, exchange: Callable[[], T]) -> T:
+        self._heard.clear()
+        for _ in range(_ATTEMPTS):
+            try:
+                return exchange()
+            except _Unanswered:
+                self.retries += 1
+                self.hello = self._greet(_STOPPED)
+        raise self._failure(_GARBLED)
+
+    def _greet(self, otherwise: str | None = None) -> Hello:
+        """Opening a port may or may not restart a board, so this asks until it hears."""
+        deadline = time.monotonic() + GREETING_SECONDS
+        asked = set()
+        restarted = False
+        while time.monotonic() < deadline:
+            self.link.write(b"\n")  # ends whatever half a line the board holds
+            asked.add(self._send("hello"))
+            patience = time.monotonic() + _GREETING_GAP
+            while (line := self.link.read_line(patience)) is not None:
+                if (reply := self._hear(line)) and reply.number in asked and reply.kind == "hello":
+                    return self._accept(reply)
+            if not restarted and any("KeyboardInterrupt" in line for line in self._heard):
+                # A byte damaged into Ctrl-C drops MicroPython to its prompt, where Ctrl-D starts main.py again.
+                self.link.write(_SOFT_RESET)
+                restarted = True
+        raise self._failure(otherwise)
+
+    def _accept(self, reply: Reply) -> Hello:
+        version, *fields = reply.text.split()
+        if version != protocol.VERSION:
+            raise ToolError(f"The firmware on {self.link.name} is from another version of treeflash. Flash it again.")
+        model_id, passed, tested, board, lang, display = fields
+        self._model_id = self._model_id or model_id
+        if model_id != self._model_id:
+            raise WrongModel(
+                f"The firmware on {self.link.name} runs the model with id {model_id}, not {self._model_id}. "
+                "Run `treeflash flash` to put this model there."
+            )
+        return Hello(model_id, int(passed), int(tested), board, lang, display == "display")
+
+    def _send(self, text: str) -> int:
+        self._number = self._number % _REQUEST_NUMBERS + 1
+        self.link.write(protocol.request(self._number, text))
+        return self._number
+
+    def _request(self, text: str) -> Reply:
+        number = self._send(text)
+        deadline = time.monotonic() + REPLY_SECONDS
+        while (line := self.link.read_line(deadline)) is not None:
+            reply = self._hear(line)
+            if reply and reply.number == number and reply.kind != "error":
+                return reply
+            if reply.kind == "error" if reply else _spoils_a_request(line):
+                break
+        raise _Unanswered
+
+    def _hear(self, line: bytes) -> Reply | None:
+        text = line.decode("utf-8", "replace")
+        if not (reply := protocol.parse_reply(line)):
+            self._heard.append(text)
+            self.unasked(text)
+        elif reply.number == 0:
+            self.unasked(reply)
+        return reply
+
+    def _failure(self, otherwise: str | None) -> ToolError:
+        heard = "\n".join([*self._heard, self.link.unfinished.decode("utf-8", "replace")])
+        return ToolError(f"The board on {self.link.name} {diagnose(heard, otherwise)}")
+
+
+def _spoils_a_request(line: bytes) -> bool:
+    """A damaged reply, the answer to a damaged request, or a sign of a restart: there is no use in waiting."""
+    return line.startswith((b"error:", b"treeflash:", b"KeyboardInterrupt")) or line[-10:-8] == b" *" or b"<tf " in line

@@ -1,0 +1,1 @@
+"""Comparing the code's answers with the estimator's, and reporting the result."""

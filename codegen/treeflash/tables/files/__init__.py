@@ -1,0 +1,1 @@
+"""From a file to its header and its rows of text."""

@@ -1,0 +1,1 @@
+"""Serial logs: what each line says, and which lines hold no reading."""

@@ -1,0 +1,134 @@
+"""What one line of a serial log says, whatever came before it."""
+
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from treeflash.tables.values.cells import clean, is_gap, is_number, is_quantity
+
+# The Arduino IDE writes `18:42:10.000 -> `, and PlatformIO `18:42:10.000 > `. Other terminals use brackets.
+_CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(?:[.,:]\d+)?"
+_ROW_AHEAD = r"(?=(?!-0\d)-?\d+(?:\.\d+[,;\t]|[,;\t]\S*[,;\t]))"  # cut by another mark than the clock's space
+_OPENING = re.compile(rf"\ufeff?(?:\[{_CLOCK}\](?![,;\t])|{_CLOCK} {_ROW_AHEAD})? ?")
+_ARROW = re.compile(rf'(?<![^,;\t"]){_CLOCK} -?> ?')  # a spreadsheet may have quoted or moved that cell
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+_BOOT_TEXT = re.compile(
+    r"(?:rst|boot|load|clk_drv|SPIWP|Saved PC|Backtrace|invalid header): ?0x|entry 0x|configsip: |mode:[DQ]\w+, clock"
+    r"|Build:\w{3} +\d|ho \d+ tail \d|csum err:|flash read err, |(?:Calculated|Expected|ELF file SHA256): [0-9a-f]{8}"
+    r"|[EWIDV] \([\d:.]+\) \S+: |\[ *\d+\]\[[EWIDV]\]|\[[EWIDV]\]\["  # ESP-IDF's log, and the Arduino core's
+    r"|Guru Meditation |Brownout detector |[A-Z][A-Z\d/]+ *: 0x[0-9a-f]{8}"  # a crash, and its registers
+    r"|MicroPython v\d|MPY: |--- (?:Terminal on|Miniterm on|Available filters|More details|Quit:)"
+)
+_RESET = re.compile(r"ets [A-Z][a-z]{2} +\d+ \d{4} \d|ESP-ROM:")  # may cut into a row
+
+_PAIR = re.compile(r"([^\W\d][^:：=,;|\t]*)[:：=](.*)")
+_BETWEEN_PAIRS = re.compile(r"(?:[,;|\t，]|(?<![\s:：=])  )\s*(?=[^\W\d][^:：=,;|\t]*[:：=])")
+_SPACE_BEFORE_NAME = re.compile(r"(?<=[^\s:：=]) +(?=[^\W\d][^\s:：=,;|]* ?[:：=])")
+_BEFORE_PAIRS = re.compile(rf"^(?:[\d/.-]{{8,10}}[ T,;\t])?{_CLOCK}(?:Z|[-+][\d:]{{4,5}}| [AP]M)?[-\s,;|:]+")
+_TELEPLOT = re.compile(r">([^:]+):(?:[\d.]+:)?([^:;§|]+)(?:§[^|]*)?(?:\|[a-z,]+)?")  # >name:time:value§unit|flags
+
+_GROUP = r"(?:\([^()]*,[^()]*\)|\[[^\[\]]*,[^\[\]]*\])"
+_TUPLES = re.compile(rf"(?:[\d.:-]+[ ,]+)?[(\[]?(?=[(\[] ?(?:[-\d']|nan|None|True|False)){_GROUP}[^\";\t]*")
+_BRACKETS = re.compile(r"[ ,]*[(\[]+|[)\]]+[ ,]*[(\[]*")
+_OBJECT = re.compile(r'[^,;\t"{]*(\{.*\})')  # perhaps behind an MQTT topic
+_TOKEN = re.compile(r"""("(?:[^"\\]|\\.)*")|'([^']*)'|([^\s{}\[\](),:]+)|[()]""")
+
+
+@dataclass(frozen=True)
+class Line:
+    """`readings` has a number or a gap among its cells, `words` has neither, and `noise` is blank or boot text."""
+
+    kind: Literal["readings", "words", "noise"]
+    cells: tuple[str, ...] = ()  # as written, with any units
+    names: tuple[str, ...] = ()  # one for each cell of `name:value` pairs; none for bare values
+
+
+def read_line(text: str) -> Line:
+    """Only the lines around it can tell whether `words` are a header or a message, or whether `readings` are whole."""
+    text = without_brackets(without_prefix(text)).strip(" \r\n")
+    if not text.strip() or is_boot_text(text):
+        return Line("noise")
+    pairs = named_cells(text)
+    cells = tuple(pairs.values() if pairs else map(clean, _bare_cells(text)))
+    has_reading = any(is_quantity(cell) or (cell and is_gap(cell)) for cell in cells)
+    return Line("readings" if has_reading else "words", cells, tuple(pairs))
+
+
+def without_prefix(text: str) -> str:
+    """Without the time that a serial monitor puts first, and without colour codes."""
+    text = _OPENING.sub("", _COLOUR.sub("", text) if "\x1b" in text else text, count=1)
+    return _ARROW.sub("", text, count=1) if ">" in text else text
+
+
+def without_brackets(text: str) -> str:
+    """A line of tuples or lists, as Python prints them, with commas alone between its cells."""
+    if not (("(" in text or "[" in text) and _TUPLES.fullmatch(line := text.strip())):
+        return text
+    return re.sub("'([^',]*)'", r"\1", _BRACKETS.sub(",", line).strip(",")) + "\n"
+
+
+def is_boot_text(text: str) -> bool:
+    """Whether an ESP32's ROM, its system log or the serial monitor wrote it, and not the user's program."""
+    return bool(_BOOT_TEXT.match(text) or _RESET.search(text))
+
+
+def named_cells(text: str) -> dict[str, str]:
+    """From `temp:21.5,hum:40`, as the Arduino plotter takes it, from Teleplot's lines, or from JSON. Else empty."""
+    text = _BEFORE_PAIRS.sub("", text.strip().rstrip(",;|"))
+    if text.endswith("}"):
+        return _object_cells(text)
+    if text.startswith(">"):
+        found = _TELEPLOT.fullmatch(text)
+        text = f"{found[1]}:{found[2]}" if found else text.replace(">", "")
+    cells: dict[str, str] = {}
+    seen: Counter[str] = Counter()
+    for piece in _BETWEEN_PAIRS.split(text.replace('"', "").strip().rstrip(",;|")):
+        if not (pair := _PAIR.fullmatch(piece)):
+            return {}
+        value, *others = _SPACE_BEFORE_NAME.split(pair[2].strip())
+        for written, cell in [(pair[1], value), *(other.groups() for other in map(_PAIR.fullmatch, others) if other)]:
+            seen[name := clean(written)] += 1  # `Accel X:1, Y:2, Gyro X:3, Y:4` has a Y and a Y (2)
+            name = name if seen[name] == 1 else f"{name} ({seen[name]})"
+            if cell.startswith(("(", "[")) and _TUPLES.fullmatch(cell):
+                cells.update(_flattened(name, without_brackets(cell).split(",")))
+            else:
+                cells[name] = clean(cell)
+    return cells
+
+
+def _object_cells(text: str) -> dict[str, str]:
+    """Each value is quoted first: that keeps its digits, and admits Arduino's `nan` and a dict that Python prints."""
+    if not (found := _OBJECT.fullmatch(text)):
+        return {}
+    try:
+        return dict(_flattened("", json.loads(_TOKEN.sub(_as_json, found[1]))))
+    except (ValueError, RecursionError):  # a cut line
+        return {}
+
+
+def _as_json(token: re.Match[str]) -> str:
+    return token[1] or {"(": "[", ")": "]"}.get(token[0]) or json.dumps(token[2] or token[3] or "")
+
+
+def _flattened(name: str, value: object) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value, 1):
+            yield from _flattened(f"{name} {key}", part)
+    else:
+        yield clean(name), clean(str(value))
+
+
+def _bare_cells(text: str) -> list[str]:
+    separator = next((mark for mark in "\t;|," if mark in text), None)
+    if separator is None:
+        words = text.split()
+        return [text] if len(words) == 2 and is_quantity(text) and not is_number(words[1]) else words
+    try:
+        return next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+    except csv.Error:  # line noise
+        return [text]

@@ -1,0 +1,72 @@
+"""Categories and classes, however their names were typed."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
+
+from treeflash.tables.columns import fold
+from treeflash.tables.values.cells import MISSING, TRUTHS, clean, read_number, split_unit
+
+_SHORT_WORDS = {"no", "si", "on", "ok"}
+
+
+def label_positions(cells: pd.Series, labels: Sequence[Any]) -> NDArray[np.intp]:
+    """Where each cell stands among `labels`, or -1. The exact spelling wins; then case and form do not matter."""
+    codes, distinct = pd.factorize(cells)
+    exact = {label: at for at, label in enumerate(labels)}
+    alike = {meaning(label): at for at, label in reversed(list(enumerate(labels))) if label is not None}
+    if is_numeric_dtype(cells):  # the reader has dropped the unit from a category such as "10 kg"
+        alike = {meaning(split_unit(label)[0]): at for label, at in exact.items() if isinstance(label, str)} | alike
+    # A model that was fitted on "?" as a category must get it back, though the table reads it as missing.
+    markers = (at for at, label in enumerate(labels) if isinstance(label, str) and clean(label) in MISSING)
+    missing = exact.get(None, next(markers, -1))
+    found = [exact[cell] if cell in exact else alike.get(meaning(cell), -1) for cell in distinct.tolist()]
+    return np.array([*found, missing], np.intp)[codes]
+
+
+def spelled_as(cells: pd.Series, labels: Sequence[Any]) -> pd.Series:
+    """Each cell as the label that it means. One that means none becomes text, and a missing one stays missing."""
+    positions = label_positions(cells, labels)
+    spelled = np.array([*labels, np.nan], object)[positions]
+    unknown = (positions < 0) & cells.notna().to_numpy()
+    spelled[unknown] = cells[unknown].astype(str).to_numpy()
+    return pd.Series(spelled, cells.index, dtype=object)
+
+
+def one_spelling(cells: pd.Series) -> tuple[pd.Series, dict[str, str]]:
+    """With Seco and SECO written as the commoner seco, and si as sí, and what was changed to what."""
+    if is_numeric_dtype(cells):
+        return cells, {}
+    counts = cells.value_counts(sort=False).sort_values(ascending=False, kind="stable").to_dict()
+    commonest: dict[str, str] = {}
+    changes = {}
+    for text in sorted(counts, key=lambda text: _without_accents(text) == text):
+        usual, count = commonest.setdefault(key := _spelling(text), text), counts[text]
+        # In a short code, such as the genotypes AA, Aa and aa, case is a slip only where it is rare.
+        if usual != text and (len(key) > 2 or key in _SHORT_WORDS or count * 10 <= counts[usual]):
+            changes[text] = usual
+    return (cells.map(lambda text: changes.get(text, text)) if changes else cells), changes
+
+
+def meaning(label: Any) -> str | float:
+    """Equal for 1, 1.0, "01", True and "TRUE", and for "Río" and " río"."""
+    if not isinstance(label, str):
+        return float(label)
+    text = _spelling(label)
+    if number := read_number(text):
+        return float(number.with_comma or 0) if number.with_point is None else number.with_point
+    return TRUTHS.get(text, text)
+
+
+def _spelling(text: str) -> str:
+    return _without_accents(fold(text)).removesuffix(".").removesuffix("。")
+
+
+def _without_accents(text: str) -> str:
+    """Only those that people leave off: ñ is a letter of its own."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).replace("\u0301", "").replace("\u0300", ""))

@@ -1,0 +1,171 @@
+"""Turns a column of cells into numbers, truth values or text."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from treeflash.tables.values.cells import MISSING, TRUTHS, Number, clean, is_gap, read_number, split_unit
+
+JOINT = "\0"
+
+# Shows that a mark is the decimal one. 1.234 does not: it might be a thousand and more.
+_SURELY_DECIMAL = {mark: re.compile(rf"[{mark}](?:\d\d?|\d{{4,}})(?!\d)|(?:\b0|\d{{4}})[{mark}]\d") for mark in ".,"}
+_FEW_WORDS = 20
+_FEW_VALUES = 10
+_MOST_UNITS = 3
+# A coarse sensor, such as a DHT11, gives as few different cells as a column of names.
+_SENSOR_UNITS = {"C", "*C", "*F", "º", "度", "%RH", "mV", "mA", "hPa", "lx", "lux", "ppm", "cm", "mm", "dB", "dBm"}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a column's cells cannot be taken as numbers, though they look like them."""
+
+    position: int
+    message: str
+
+
+@dataclass
+class Column:
+    """Each distinct cell is read once. `codes` says which of them stands in each row."""
+
+    codes: NDArray[np.intp] | slice  # a slice where `numbers` has each row's own
+    numbers: NDArray[np.float64]  # NaN for words, for gaps, and for the undecided
+    texts: Callable[[], list[str]]
+    marks: set[str] = field(default_factory=set)  # the decimal marks that some cell proves
+    words: dict[int, str] = field(default_factory=dict)
+    undecided: dict[int, Number] = field(default_factory=dict)
+    units: dict[str, int] = field(default_factory=dict)  # and the first cell that has each
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.words or self.undecided) and bool(np.isnan(self.numbers).all())
+
+    def values(self, table_marks: set[str]) -> tuple[Any, Fault | None]:
+        """An array for a DataFrame. With a fault, it holds the cells' text."""
+        has_numbers = bool(self.undecided) or not np.isnan(self.numbers).all()
+        if self.words and not has_numbers and all(word.casefold() in TRUTHS for word in self.words.values()):
+            return self._truths(), None
+        if self.words:
+            return self._text(), self._stray_word() if has_numbers else None
+        if len(self.units) > 1:
+            first, second, *_ = self.units
+            return self._text(), self._fault(self.units[second], f"has another unit than {first}. Use one unit.")
+        marks = self.marks or table_marks
+        if self.undecided and len(marks) != 1:
+            return self._text(), self._ambiguous()
+        for at, number in self.undecided.items():
+            self.numbers[at] = number.with_point if "." in marks else number.with_comma
+        whole = np.all((np.abs(self.numbers) < 2**53) & (self.numbers == np.trunc(self.numbers)))
+        return (self.numbers.astype(np.int64) if whole else self.numbers)[self.codes], None
+
+    def _truths(self) -> Any:
+        truths = [TRUTHS.get(self.words.get(at, "").casefold()) for at in range(len(self.numbers))]
+        return pd.array(truths, dtype="boolean" if None in truths else bool)[self.codes]
+
+    def _text(self) -> NDArray[np.object_]:
+        return np.array([np.nan if text in MISSING else text for text in self.texts()], object)[self.codes]
+
+    def _stray_word(self) -> Fault | None:
+        """None if the words are too many to be slips, as among ticket numbers or the ranks of cards."""
+        counts = np.bincount(np.asarray(self.codes))
+        numeric = ~np.isnan(self.numbers)
+        numeric[list(self.undecided)] = True
+        n_numbers, n_words = counts[numeric].sum(), counts[list(self.words)].sum()
+        if len(self.words) > _FEW_WORDS:
+            stray = n_words * 10 <= n_numbers
+        else:
+            stray = n_words <= n_numbers or numeric.sum() >= 5 * len(self.words)
+        if not stray:
+            return None
+        others = f" ({n_words:,} cells in all are not)" if n_words > 1 else ""
+        return self._fault(min(self.words), f"is not a number{others}. Correct the cell, or empty it.")
+
+    def _ambiguous(self) -> Fault:
+        at, number = next(iter(self.undecided.items()))
+        small, large = sorted([number.with_point or 0, number.with_comma or 0], key=abs)
+        return self._fault(
+            at,
+            f"could be {large:.0f} or a number near {small:.0f}. Save the table with no thousands separators or,"
+            " if these are decimals, add a 0 to the end of this one.",
+        )
+
+    def _fault(self, at: int, message: str) -> Fault:
+        return Fault(int(np.argmax(self.codes == at)), f"{self.texts()[at]!r} {message}")
+
+
+def read_column(batches: list[str]) -> Column:
+    """From cells joined by JOINT. A large table's text is never all held as separate strings."""
+
+    def distinct() -> tuple[NDArray[np.intp], NDArray[np.object_]]:
+        return pd.factorize(np.array(JOINT.join(batches).split(JOINT), object))
+
+    def texts() -> list[str]:
+        return [clean(text) for text in distinct()[1]]
+
+    with suppress(ValueError):
+        numbers, marks = _plain_numbers(batches)
+        return Column(slice(None), numbers, texts, marks)
+    codes, cells = distinct()
+    column = Column(codes, np.full(len(cells), np.nan), texts)
+    for at, cell in enumerate(cells):
+        _read_cell(column, at, clean(cell))
+    for at, (number, unit) in _measurements(column).items():
+        del column.words[at]
+        column.units.setdefault(unit, at)
+        _read_cell(column, at, number)
+    return column
+
+
+def _measurements(column: Column) -> dict[int, tuple[str, str]]:
+    """The words that are numbers with a unit, if the column is of those and not of names such as `4G` or `12A`."""
+    parts = {at: found for at, word in column.words.items() if (found := split_unit(word))[1]}
+    units = {unit for _, unit in parts.values()}
+    is_varied = len(parts) > _FEW_VALUES
+    looks_measured = any(
+        not number.isdigit() or " " in column.words[at] or (unit in _SENSOR_UNITS and len(number) > 1)
+        for at, (number, unit) in parts.items()
+    )
+    if not (len(units) <= _MOST_UNITS if is_varied else len(units) == 1 and looks_measured):
+        return {}
+    counts = np.bincount(np.asarray(column.codes))
+    is_usual = counts[list(parts)].sum() >= counts[~np.isnan(column.numbers)].sum()
+    return parts if is_usual and len(parts) >= 5 * (len(column.words) - len(parts)) else {}
+
+
+def _plain_numbers(batches: list[str]) -> tuple[NDArray[np.float64], set[str]]:
+    """The quick way, for numbers as programs write them. Any other column raises ValueError."""
+    marks = {mark for mark in ".," if any(mark in batch for batch in batches)}
+    if len(marks) > 1 or any("_" in batch or not batch.isascii() for batch in batches):
+        raise ValueError
+    if not all(any(_SURELY_DECIMAL[mark].search(batch) for batch in batches) for mark in marks):
+        raise ValueError
+    cells = chain.from_iterable(batch.replace(",", ".").split(JOINT) for batch in batches)
+    return np.fromiter((np.nan if cell in MISSING else float(cell) for cell in cells), np.float64), marks
+
+
+def _read_cell(column: Column, at: int, text: str) -> None:
+    number = read_number(text)
+    if number is None:
+        if not is_gap(text):
+            column.words[at] = text
+        return
+    if number.unit:
+        column.units.setdefault(number.unit, at)
+    if number.with_point == number.with_comma:
+        column.numbers[at] = number.with_point
+    elif number.with_comma is None:
+        column.numbers[at] = number.with_point
+        column.marks.add(".")
+    elif number.with_point is None:
+        column.numbers[at] = number.with_comma
+        column.marks.add(",")
+    else:
+        column.undecided[at] = number

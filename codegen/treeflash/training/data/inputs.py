@@ -1,0 +1,149 @@
+"""The columns that a model learns from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_integer_dtype, is_numeric_dtype
+
+from treeflash.compiler.ir.floats import LARGEST
+from treeflash.support.errors import TreeflashError
+from treeflash.tables import find_column, match_column, one_spelling, place, source, spelled_as, to_numbers
+from treeflash.training.data.counters import counters
+from treeflash.training.data.missing_codes import choose_codes
+from treeflash.training.data.precision import has_long_decimals, refuse_too_many_digits
+from treeflash.training.data.unusable import CLOCKS, board_columns, is_row_count, why_unusable
+from treeflash.training.settings import Settings
+
+MOST_CATEGORIES = 1000
+
+
+@dataclass(frozen=True)
+class Inputs:
+    names: tuple[str, ...]
+    categories: dict[str, tuple[Any, ...]]  # of the columns that hold them
+    left_out: dict[str, str]  # and why
+    respelled: dict[str, dict[str, str]]  # for each column, the spellings that were taken for another
+    codes: dict[str, float]  # the number that stands for a missing reading, in the columns that have one
+    clocks: tuple[str, ...]  # the table's columns of dates and times
+    is_rounded: bool  # whether the model must itself round its numbers to float32, as the board does
+
+    def read(self, table: pd.DataFrame) -> pd.DataFrame:
+        """These columns, from the table that they were chosen in or from another like it."""
+        return pd.DataFrame({name: self._column(table, name) for name in self.names}, index=table.index, copy=False)
+
+    def as_learnt(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """What `read` gave, with each code as missing."""
+        return rows.replace({name: {code: np.nan} for name, code in self.codes.items()}) if self.codes else rows
+
+    def filled_in(self, parts: Iterable[pd.DataFrame]) -> "Inputs":
+        """Without the columns of numbers that are empty in any of these sets of rows: boosting fails on those."""
+        empty = {name for part in parts for name, count in self.as_learnt(part).count().items() if not count}
+        names = tuple(name for name in self.names if name in self.categories or name not in empty)
+        if not names:
+            raise TreeflashError("Too few cells are filled for boosting. Add rows, or use --model forest.")
+        reasons = {name: "too few of its cells are filled for boosting" for name in self.names if name not in names}
+        codes = {name: code for name, code in self.codes.items() if name in names}
+        return replace(self, names=names, left_out=self.left_out | reasons, codes=codes)
+
+    def _column(self, table: pd.DataFrame, name: str) -> Any:
+        has_text = any(isinstance(label, str) for label in self.categories.get(name, ()))
+        column = find_column(table, name, as_text=has_text)
+        if has_text:
+            return spelled_as(table[column], self.categories[name])
+        numbers = finite_numbers(table, column)
+        return table[column] if is_integer_dtype(table[column]) else numbers  # so that category 1 is not named 1.0
+
+
+def choose_inputs(table: pd.DataFrame, targets: Sequence[str], settings: Settings) -> Inputs:
+    as_categories = {match_column(table, name) for name in settings.categories}
+    ignored = {match_column(table, name) for name in settings.ignore}
+    asked = list(dict.fromkeys(match_column(table, name) for name in settings.features))
+    if target := next((name for name in targets if name in asked), None):
+        raise TreeflashError(f"{target!r} is the target, so it cannot also be a feature. Take it out of --features.")
+    candidates = [name for name in asked or table.columns if name not in targets and name not in ignored]
+    left_out = {} if asked else _unusable(table, [name for name in candidates if name not in as_categories])
+    if settings.group and not asked and (group := match_column(table, settings.group)) in candidates:
+        left_out[group] = "it names the groups, and the board will meet new ones"
+    if not asked:
+        usable = [name for name in candidates if name not in left_out and name not in as_categories]
+        rising = counters(table, usable, targets, bool(settings.window))
+        left_out |= dict.fromkeys(rising, "it keeps rising, as a clock or a counter does")
+
+    names = [name for name in candidates if name not in left_out]
+    if not names:
+        reasons = "; ".join(f"{name!r}: {reason}" for name, reason in left_out.items())
+        cure = f" ({reasons}). Name the columns to use with --features." if reasons else ". Add a column of readings."
+        raise TreeflashError(f"{source(table)} has no column to learn {targets[0]!r} from{cure}")
+    categories, respelled = {}, {}
+    for name in names:
+        _check(table, name, name in as_categories)
+        if name in as_categories or not is_numeric_dtype(table[name]):
+            cells, respelled[name] = one_spelling(table[name])
+            categories[name] = tuple(cells.dropna().unique().tolist())
+            if len(categories[name]) > MOST_CATEGORIES:
+                raise TreeflashError(
+                    f"{name!r} has {len(categories[name]):,} categories, and the limit is {MOST_CATEGORIES:,}. "
+                    "Leave it out with --ignore."
+                )
+    numbers = [name for name in names if name not in categories]
+    if settings.model == "boosting":
+        refuse_too_many_digits(table, numbers)
+    is_rounded = settings.model == "boosting" and has_long_decimals(table, numbers)
+    codes = choose_codes(table, numbers, settings.missing)
+    left_alone = [name for name in table if name in ignored or (asked and name not in asked and name not in targets)]
+    reasons_for = left_out | {name: _why(table, name) for name in left_alone}
+    clocks = tuple(name for name, reason in reasons_for.items() if reason in CLOCKS)
+    return Inputs(tuple(names), categories, left_out, respelled, codes, clocks, is_rounded)
+
+
+def finite_numbers(table: pd.DataFrame, column: str) -> np.ndarray:
+    numbers = to_numbers(table, column)
+    if (huge := np.abs(numbers) > LARGEST).any():
+        at = int(huge.argmax())
+        raise TreeflashError(
+            f"{place(table, table.index[at], column)}: {numbers[at]} is too large to learn from. "
+            "Correct the cell, or empty it."
+        )
+    return numbers
+
+
+def _unusable(table: pd.DataFrame, candidates: list[str]) -> dict[str, str]:
+    reasons = {name: _why(table, name) for name in candidates}
+    if table.attrs.get("has_header"):  # a margin may hold notes and sums, but a full column of numbers is readings
+        unnamed = set(table.attrs["unnamed"]) & set(candidates)
+        stray = (name for name in unnamed if not is_numeric_dtype(table[name]) or table[name].count() < len(table) / 2)
+        reasons |= dict.fromkeys(stray, "it has no name")
+    if "file_class" in table.attrs:
+        by_file = table[[name for name in candidates if not reasons[name]]].groupby(level=0).nunique().max()
+        reasons |= dict.fromkeys(by_file.index[by_file == 1], "it only tells the files apart")
+    logged = set(board_columns(list(table.columns))) & set(candidates)
+    reasons |= {
+        name: "`treeflash monitor` wrote it, and it is no reading" for name in logged if reasons[name] not in CLOCKS
+    }
+    # Where nothing else is left, 0, 1, 2, ... is a sweep of one input.
+    counts = [name for name, reason in reasons.items() if not reason and is_row_count(table[name])]
+    if any(not reason and name not in counts for name, reason in reasons.items()):
+        reasons |= dict.fromkeys(counts, "it numbers the rows")
+    return {name: reason for name, reason in reasons.items() if reason}
+
+
+def _why(table: pd.DataFrame, name: str) -> str | None:
+    if name in table.attrs.get("twins", ()):
+        return None
+    if name in table.attrs.get("faults", ()):
+        # Judged by its numbers, or readings with one stray word among them would pass for free text.
+        numbers = pd.to_numeric(table[name].str.replace(",", "."), errors="coerce").dropna()
+        return why_unusable(name, numbers) if numbers.nunique() > 1 else None
+    return why_unusable(name, table[name])
+
+
+def _check(table: pd.DataFrame, name: str, as_categories: bool) -> None:
+    try:
+        find_column(table, name, as_text=as_categories)
+    except TreeflashError as error:
+        raise TreeflashError(f"{error} Or leave the column out with --ignore.") from None
+    if table[name].isna().all():
+        raise TreeflashError(f"{source(table)}: column {name!r} is empty. Take it out of --features.")

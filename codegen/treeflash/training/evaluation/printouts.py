@@ -1,0 +1,123 @@
+"""The searches and the exam, as tables for a terminal."""
+
+from decimal import ROUND_UP, Context
+
+from rich.cells import cell_len
+
+from treeflash.training.data.target import Target
+from treeflash.training.evaluation.metrics import Classification, Regression
+from treeflash.training.fitting import Exam, Trained
+from treeflash.training.search.budget import Sizing
+from treeflash.training.search.depth import Search
+from treeflash.training.search.pruning import Pruning
+
+_MOST_CONFUSED = 20  # classes; a wider matrix cannot be read in a terminal
+_CHOSEN = "<- chosen"
+
+
+def search(found: Search | Pruning | Sizing) -> str:
+    by = f"by {found.folds}-fold cross-validation on the training rows"
+    if isinstance(found, Pruning):
+        title = f"Pruning, {by}. Errors are shares of the root's, {found.root_error:.4g} for each row"
+        rows = [["CP", "splits", "relative error", "cross-validated error", "spread", ""]]
+        for tree in found.trials:
+            errors = map(_share, (tree.relative_error, tree.cross_validated_error, tree.spread))
+            rows.append([_rounded_up(tree.cp), f"{tree.splits:,}", *errors, _CHOSEN * (tree is found.best)])
+    elif isinstance(found, Sizing):
+        title = f"Size on {found.chip} within {found.budget:,} bytes, and the score {by}"
+        rows = [["trees", "depth", "flash", found.metric, ""]]
+        for one in found.candidates:
+            note = "too large" if one.flash > found.budget else _CHOSEN * (one is found.best)
+            rows.append([f"{one.trees:,}", str(one.depth), f"{one.flash:,}", _share(one.score), note])
+    else:
+        title, rows = f"Depth, {by}", [["depth", found.metric, "spread", ""]]
+        for trial in found.trials:
+            rows.append([str(trial.value), _share(trial.score), _share(trial.spread), _CHOSEN * (trial is found.best)])
+    return f"{title}\n{_grid(rows, labelled=False)}"
+
+
+def classification(title: str, exam: Exam, target: Target, is_independent: bool) -> list[str]:
+    shown: Classification = exam.fairest
+    low, high = shown.interval
+    caveat = "" if is_independent else "; wider in truth, since rows that go together are alike"
+    lines = [["Train accuracy", _share(exam.train.accuracy), ""]] if exam.test else []  # type: ignore[union-attr]
+    lines += [
+        [
+            f"{'Test' if exam.test else 'Train'} accuracy",
+            _share(shown.accuracy),
+            f"(95% interval {low:.3f} to {high:.3f}{caveat})",
+        ],
+        ["No-information rate", _share(shown.no_information_rate), "(from always answering the commonest class)"],
+        ["Kappa", _share(shown.kappa), "(0 is chance, 1 is perfect)"],
+        ["McNemar's test, p", p_value(shown.mcnemar_p), "(small if the mistakes lean one way)"],
+    ]
+    classes = [["class", "rows", "found", "precision", "sensitivity", "specificity", "NPV", "F1"]]
+    for of in shown.classes:
+        shares = map(_share, (of.precision, of.sensitivity, of.specificity, of.negative_predictive_value, of.f1))
+        classes.append([target.shown(of.label), f"{of.rows:,}", f"{of.found:,}", *shares])
+    heading = f"{title} on the {_rows_examined(exam)}"
+    return [f"{heading}\n{_grid(lines, noted=True)}", _confusion(shown, target), _grid(classes)]
+
+
+def _rows_examined(exam: Exam) -> str:
+    return "test rows" if exam.test else "training rows"
+
+
+def _confusion(shown: Classification, target: Target) -> str:
+    if len(shown.labels) > _MOST_CONFUSED:
+        return "The confusion matrix is too wide to print: --json and `treeflash report` give it."
+    names = list(map(target.shown, shown.labels))
+    rows = [["true \\ predicted", *names]]
+    rows += [[name, *(f"{count:,}" for count in counts)] for name, counts in zip(names, shown.confusion, strict=True)]
+    return f"Confusion matrix\n{_grid(rows)}"
+
+
+def regression(title: str, exam: Exam) -> str:
+    parts: dict[str, Regression] = {name: part for name, part in vars(exam).items() if part}
+    rows = [
+        ["", *parts],
+        ["Mean absolute error", *(_amount(part.mean_absolute_error) for part in parts.values())],
+        ["Root mean squared error", *(_amount(part.root_mean_squared_error) for part in parts.values())],
+        ["Largest error", *(_amount(part.largest_error) for part in parts.values())],
+        ["R²", *(_share(part.r2) for part in parts.values())],
+    ]
+    return f"{title}\n{_grid(rows)}"
+
+
+def both_modes(trained: Trained, plain: Exam) -> str:
+    label, share = trained.estimator.pos_label, trained.estimator.threshold
+    name = trained.targets[0].shown(label)
+    rows = [["mode", "false negatives", "false positives", "accuracy"]]
+    for mode, exam in (("plain", plain), ("cautious (saved)", trained.exams[0])):
+        of = exam.fairest.classes[trained.targets[0].labels.index(label)]
+        rows.append([mode, f"{of.false_negatives:,}", f"{of.false_positives:,}", _share(exam.fairest.accuracy)])
+    return f"Answering {name} from a share of {share:.4g} up, on the {_rows_examined(plain)}\n{_grid(rows)}"
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def p_value(value: float | None) -> str:
+    return "<0.001" if value is not None and value < 0.001 else _share(value)
+
+
+def _rounded_up(cp: float) -> str:
+    """So that the printed number, given as --cp, leaves that row's tree."""
+    return f"{Context(6, ROUND_UP).create_decimal(repr(cp)).normalize():f}"
+
+
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= value < 1e12 else f"{value:.4g}"
+
+
+def _grid(rows: list[list[str]], labelled: bool = True, noted: bool = False) -> str:
+    """Columns flush right, but for labels in the first and notes in the last. A Chinese character is two wide."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    flush_left = {0 if labelled else None, len(widths) - 1 if noted else None}
+
+    def padded(at: int, cell: str) -> str:
+        gap = " " * (widths[at] - cell_len(cell))
+        return cell + gap if at in flush_left else gap + cell
+
+    return "\n".join("".join(f"  {padded(at, cell)}" for at, cell in enumerate(row)).rstrip() for row in rows)

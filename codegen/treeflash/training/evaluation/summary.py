@@ -1,0 +1,172 @@
+"""What training found, as text for people and as plain data for programs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from treeflash.compiler import ir
+from treeflash.compiler.ir.window import STATISTICS
+from treeflash.drawing import rules_text
+from treeflash.drawing.wording import count
+from treeflash.training.evaluation import printouts
+from treeflash.training.fitting import Trained
+from treeflash.training.search.budget import Sizing
+from treeflash.training.search.depth import Search
+from treeflash.training.search.pruning import Pruning
+
+_RULE_LINES = 64
+_REFITTED = "The saved model was then fitted again on all the windows, these included, and has had no exam of its own"
+
+
+def as_data(trained: Trained, model: ir.Model) -> dict[str, Any]:
+    search, cautious, split = trained.search, trained.settings.cautious, trained.split
+    columns = (trained.windows or trained).inputs
+    outputs = [
+        {"target": target.name, "classes": target.labels, **asdict(exam)}
+        for target, exam in zip(trained.targets, trained.exams, strict=True)
+    ]
+    data = {
+        "task": "classification" if trained.targets[0].labels else "regression",
+        **(outputs[0] if len(outputs) == 1 else {key: [output[key] for output in outputs] for key in outputs[0]}),
+        "features": trained.inputs.names,
+        "left_out": columns.left_out,
+        "missing": trained.inputs.codes,
+        "rows_without_target": trained.unanswered,
+        "split": {"kind": split.kind, "reason": split.reason, "group": split.group, "copies": split.n_copies},
+        "kind": trained.settings.model,
+        "trees": len(model.trees),
+        "depth": _depth(model),
+        "leaves": model.n_leaves,
+        "rules": rules_text(model, _RULE_LINES),
+        "search": None,
+    }
+    if window := model.window:
+        data["window"] = {"length": window.length, "hop": window.hop, "rate": window.rate, "channels": columns.names}
+        data["refitted_after_exam"] = trained.is_refitted
+    if isinstance(search, Search):
+        data["search"] = {**asdict(search), "best": search.best.value}
+    elif isinstance(search, Pruning):
+        data["search"] = {"parameter": "cp", **asdict(search), "best": search.best.cp}
+    elif isinstance(search, Sizing):
+        data["search"] = {"parameter": "flash", **asdict(search), "best": asdict(search.best)}
+    if cautious and trained.plain_exam:
+        data["cautious"] = {"class": trained.estimator.pos_label, "share": cautious.share}
+        data["plain"] = asdict(trained.plain_exam)
+    return data
+
+
+def as_text(trained: Trained, model: ir.Model) -> str:
+    sections = ["\n".join([*_columns(trained), *_windows(trained), *_rows(trained)])]
+    if trained.search:
+        sections.append(printouts.search(trained.search))
+    sections.append(_rules(model))
+    for target, exam in zip(trained.targets, trained.exams, strict=True):
+        title = f"Exam of {target.name}" if len(trained.targets) > 1 else "Exam"
+        if target.labels:
+            sections += printouts.classification(title, exam, target, trained.split.kind == "random")
+        else:
+            sections.append(printouts.regression(title, exam))
+    if trained.plain_exam:
+        sections.append(printouts.both_modes(trained, trained.plain_exam))
+    if trained.is_refitted:
+        sections.append(f"The exam is of a first fit, without the test windows.\n{_REFITTED}.")
+    return "\n\n".join(sections)
+
+
+def tested_on(trained: Trained, files: Sequence[str]) -> str:
+    """Which rows the exam is for."""
+    exam, tables = trained.exams[0], ", ".join(files)
+    if exam.test is None:
+        return f"the {count(exam.train.rows, 'row')} of {tables} that it learnt from"
+    if trained.test_files:
+        given = ", ".join(Path(file).name for file in trained.test_files)
+        return f"the {count(exam.test.rows, 'row')} of {given}, the table given for the test"
+    if trained.is_refitted:
+        tested = f"{count(exam.test.rows, 'window')} of {tables}"
+        return f"{tested} that were held out from a first fit: {_held_out(trained)}. {_REFITTED}"
+    return f"{count(exam.test.rows, 'row')} of {tables} that were held out from training: {_held_out(trained)}"
+
+
+def _held_out(trained: Trained) -> str:
+    return {
+        "random": "rows picked at random",
+        "time": "the last rows of each class" if trained.targets[0].labels else "the last rows",
+        "file": "whole files, the last ones given",
+        "group": f"whole groups by {trained.split.group}",
+    }[trained.split.kind]
+
+
+def _depth(model: ir.Model) -> int:
+    return max(tree.depth for tree in model.trees)
+
+
+def _rules(model: ir.Model) -> str:
+    leaves = f"{model.n_leaves:,} {'leaf' if model.n_leaves == 1 else 'leaves'}"
+    heading = f"Rules (depth {_depth(model)}, {leaves}{' in all' if len(model.trees) > 1 else ''})"
+    rest = (
+        "\n`treeflash report` draws the rest, and --rules writes one tree whole."
+        if len(model.trees[0]) > _RULE_LINES + 1
+        else ""
+    )
+    return f"{heading}\n{rules_text(model, _RULE_LINES)}{rest}"
+
+
+def _columns(trained: Trained) -> Iterator[str]:
+    inputs, targets = (trained.windows or trained).inputs, (trained.windows or trained).targets
+    for target in targets:
+        task, other = ("Classification", "regression") if target.labels else ("Regression", "classification")
+        is_open = (trained.windows or trained.settings).task == "auto" and all(
+            type(label) is int for label in target.labels
+        )
+        yield f"{task}: {target.reason}." + (f" Use --task {other} if that is wrong." if is_open else "")
+    kinds = {name: f" ({len(labels):,} categories)" for name, labels in inputs.categories.items()}
+    title = "Channels" if trained.windows else "Features"
+    yield f"{title}: {', '.join(name + kinds.get(name, '') for name in inputs.names)}"
+    for name, reason in inputs.left_out.items():
+        yield f"Left out {name}: {reason}."
+    for code in dict.fromkeys(inputs.codes.values()):
+        names = ", ".join(name for name, own in inputs.codes.items() if own == code)
+        yield f"{code:g} is a missing reading in {names}, on the board too."
+    for name, spellings in (inputs.respelled | {target.name: target.respelled for target in targets}).items():
+        if spellings:
+            taken = ", ".join(f"{written!r} as {usual!r}" for written, usual in list(spellings.items())[:5])
+            yield f"In {name}, took {taken}{' and so on' if len(spellings) > 5 else ''}."
+
+
+def _windows(trained: Trained) -> Iterator[str]:
+    if not (windows := trained.windows):
+        return
+    window, gaps = windows.step.definition(), windows.n_gaps
+    cut = f", and none across the clock's {count(gaps, 'gap')}" if gaps else ""
+    yield f"Windows: {len(windows.table):,} of {window.length:,} samples, one every {window.hop:,}{cut}."
+    if window.rate:
+        yield f"At {window.rate:g} samples a second, a window lasts {window.length / window.rate:.3g} s."
+    else:
+        yield "No clock with a clear unit gives the samples a second. Add --rate, here or when you flash."
+    for channel, n in windows.n_beyond.items():
+        limits = "{:g} to {:g}".format(*channel.limits)
+        yield f"{channel.name} is held within {limits}, which cuts off {count(n, 'wild sample')}."
+    yield f"Each row below is a window's statistics for each channel: {', '.join(STATISTICS)}."
+
+
+def _rows(trained: Trained) -> Iterator[str]:
+    split, exam = trained.split, trained.exams[0]
+    if trained.unanswered:
+        names = " or no ".join(target.name for target in trained.targets)
+        yield f"Left out {count(trained.unanswered, 'row')} with no {names}."
+    is_held_out = exam.test and not trained.test_files
+    if is_held_out or trained.search:
+        how = "at random" if split.kind == "random" else f"by {split.kind}"
+        why = (
+            f"since {split.reason}. Use --split if that is wrong" if trained.settings.split == "auto" else split.reason
+        )
+        yield f"Split {how}, {why}."
+        if split.n_copies:
+            yield f"Identical rows stay on one side: {split.n_copies:,} of the rows repeat another's readings."
+    tested = f"{exam.test.rows:,}" if exam.test else "none"
+    yield f"Rows: {exam.train.rows:,} to train, {tested} to test{f' ({_held_out(trained)})' if is_held_out else ''}."
+    if trained.is_refitted:
+        yield "No training window overlaps a tested one."
+    if is_held_out and split.kind == "time":
+        yield "One recording cannot show how another day will differ: record again, and give that table as --test."

@@ -1,0 +1,83 @@
+"""Choosing the depth and the number of trees that score best within a flash budget."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from treeflash.support.errors import TreeflashError
+from treeflash.support.progress import Progress
+from treeflash.training.search.depth import Search
+
+_COUNTS = (1, 3, 5, 10, 15, 25, 50, 100, 250, 500)
+
+
+@dataclass(frozen=True)
+class Budget:
+    flash: int  # bytes
+    chip: str
+    flash_of: Callable[[Any], int | None]  # builds a fitted estimator's code; None if it is too large to link
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The best depth for one number of trees."""
+
+    trees: int
+    depth: int
+    score: float
+    flash: float  # bytes
+
+
+@dataclass(frozen=True)
+class Sizing:
+    budget: int
+    chip: str
+    metric: str
+    folds: int
+    candidates: tuple[Candidate, ...]  # from the smallest up, and with one over the budget if that scores better
+
+    @property
+    def best(self) -> Candidate:
+        return max((one for one in self.candidates if one.flash <= self.budget), key=lambda one: one.score)
+
+
+def fit_budget(
+    budget: Budget,
+    most_trees: int,
+    depths: Sequence[int],
+    fit: Callable[[int, int], Any],
+    search: Callable[[int, Sequence[int]], Search],
+    progress: Progress,
+) -> Sizing:
+    """`fit` takes a number of trees and a depth, and `search` a number of trees and the depths to try."""
+    counts = [most_trees, *(count for count in reversed(_COUNTS) if count < most_trees)]
+
+    @cache
+    def flash(trees: int, depth: int) -> float:
+        return budget.flash_of(fit(trees, depth)) or math.inf
+
+    # What fits with more trees fits with fewer, so each count starts at the depth where the last one stopped.
+    n_depths, found, candidates = 0, None, []
+    for done, trees in enumerate(counts):
+        progress("Trying sizes", done, len(counts))
+        while n_depths < len(depths) and flash(trees, depths[n_depths]) <= budget.flash:
+            n_depths += 1
+        if not n_depths:
+            continue
+        found = search(trees, depths[: n_depths + 1])
+        ranked = sorted(found.trials, key=lambda trial: -trial.score)
+        for trial in ranked:  # measured in its own right: a change of layout can make a smaller model larger
+            candidates.append(Candidate(trees, trial.value, trial.score, flash(trees, trial.value)))
+            if candidates[-1].flash <= budget.flash:
+                break
+    fitting = [one for one in candidates if one.flash <= budget.flash]
+    if found is None or not fitting:
+        raise TreeflashError(
+            f"Even one tree of depth {depths[0]} takes {flash(1, depths[0]):,} bytes on {budget.chip}, "
+            f"over the budget of {budget.flash:,}. Raise --max-flash."
+        )
+    best = max((one for one in candidates if one.flash < math.inf), key=lambda one: (one.score, -one.flash))
+    shown = sorted({*fitting, best}, key=lambda one: (one.flash, one.trees))
+    return Sizing(budget.flash, budget.chip, found.metric, found.folds, tuple(shown))

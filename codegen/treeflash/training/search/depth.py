@@ -1,0 +1,145 @@
+"""Choosing the depth by cross-validation."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, cpu_count, delayed
+from numpy.typing import NDArray
+from sklearn.base import clone, is_classifier
+from sklearn.metrics import r2_score
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils.class_weight import compute_sample_weight
+
+from treeflash.support.progress import Progress, silent
+from treeflash.training.search.nodes import predict_cut
+from treeflash.training.splitting.split import Fold
+
+DEPTHS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25)
+CUT_FROM_ROWS = 50_000  # under it a fit for each depth is quick, and gives GridSearchCV's scores to the last digit
+
+_THREADS_BYTES = 160_000_000  # for the copies of the rows that folds fitted side by side hold
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    rows: NDArray[Any]  # numbers only
+    answers: NDArray[Any]  # with a column for each output, if there are several
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One depth's scores, as means over the folds."""
+
+    value: int
+    score: float  # on the rows that were held back
+    spread: float  # that score's standard deviation
+    train_score: float
+
+
+@dataclass(frozen=True)
+class Search:
+    parameter: str
+    metric: str  # "accuracy", "balanced accuracy", "weighted accuracy" or "R²"
+    folds: int
+    trials: tuple[Trial, ...]  # from the shallowest up
+
+    @property
+    def best(self) -> Trial:
+        """The shallowest of those with the highest score."""
+        return max(self.trials, key=lambda trial: trial.score)
+
+
+def search_depth(
+    estimator: Any,
+    examples: Examples,
+    folds: Sequence[Fold],
+    depths: Sequence[int] = DEPTHS,
+    progress: Progress = silent,
+    *,
+    parameter: str = "max_depth",
+    seconds: float = math.inf,
+) -> Search:
+    """Scores copies of a tree or an ensemble as GridSearchCV does, with fewer fits. No depth starts after `seconds`."""
+    metric, deadline = _metric(estimator), time.monotonic() + seconds
+    predict = _by_cutting if _may_cut(estimator, len(examples.rows)) else _by_fitting
+
+    def scores(learn: NDArray[np.intp], hold: NDArray[np.intp]) -> Iterator[list[float]]:
+        for predicted in predict(estimator, parameter, depths, examples, learn):
+            yield [_score(estimator, examples.answers[part], predicted[part]) for part in (hold, learn)]
+
+    by_fold = [scores(*fold) for fold in folds]
+    threads = max(1, min(len(folds), cpu_count(), _THREADS_BYTES // examples.rows.nbytes))
+    trials: list[Trial] = []
+    with Parallel(threads, require="sharedmem") as parallel:
+        for depth in depths:
+            progress("Trying depths", len(trials), len(depths))
+            held_back, learnt = np.transpose(parallel(map(delayed(next), by_fold)))
+            trials.append(Trial(depth, float(held_back.mean()), float(held_back.std()), float(learnt.mean())))
+            if time.monotonic() >= deadline:
+                break
+    return Search(parameter, metric, len(folds), tuple(trials))
+
+
+def row_weights(estimator: Any, answers: NDArray[Any]) -> NDArray[np.float64]:
+    """What the estimator's class weights make each row count for."""
+    weights = getattr(estimator, "class_weight", None)
+    return np.asarray(compute_sample_weight(weights, answers)) if weights else np.ones(len(answers))
+
+
+def _by_fitting(
+    estimator: Any, parameter: str, depths: Sequence[int], examples: Examples, learn: NDArray[np.intp]
+) -> Iterator[NDArray[Any]]:
+    """The predictions for every row at each depth, which must rise."""
+    is_final = False
+    for depth in depths:
+        if not is_final:
+            fitted = clone(estimator).set_params(**{parameter: depth})
+            predicted = fitted.fit(examples.rows[learn], examples.answers[learn]).predict(examples.rows)
+            # Where no tree reached the limit, any higher one gives the same trees.
+            is_final = all(
+                hasattr(tree, "tree_") and tree.get_depth() < depth for tree in getattr(fitted, "estimators_", [fitted])
+            )
+            del fitted  # or every fold would hold its ensemble while the others are fitted
+        yield predicted
+
+
+def _may_cut(estimator: Any, n_rows: int) -> bool:
+    is_tree = isinstance(estimator, DecisionTreeClassifier | DecisionTreeRegressor)
+    return is_tree and estimator.max_leaf_nodes is None and not estimator.ccp_alpha and n_rows >= CUT_FROM_ROWS
+
+
+def _by_cutting(
+    estimator: Any, parameter: str, depths: Sequence[int], examples: Examples, learn: NDArray[np.intp]
+) -> Iterator[NDArray[Any]]:
+    """Grows one tree and cuts it at each depth. Fitting again would only pick otherwise among equally good splits."""
+    fitted = clone(estimator).set_params(**{parameter: max(depths)}).fit(examples.rows[learn], examples.answers[learn])
+    leaves, levels = fitted.apply(examples.rows), fitted.tree_.compute_node_depths() - 1
+    for depth in depths:
+        yield predict_cut(fitted, leaves, levels < depth)
+
+
+def _metric(estimator: Any) -> str:
+    if not is_classifier(estimator):
+        return "R²"
+    weights = getattr(estimator, "class_weight", None)
+    return (
+        "balanced accuracy"
+        if weights == "balanced"
+        else "weighted accuracy"
+        if isinstance(weights, dict)
+        else "accuracy"
+    )
+
+
+def _score(estimator: Any, true: NDArray[Any], predicted: NDArray[Any]) -> float:
+    """Several outputs are averaged."""
+    metric = _metric(estimator)
+    if metric == "R²":
+        return float(r2_score(true, predicted)) if len(true) > 1 else 0.0
+    if true.ndim > 1:
+        return float(np.mean([_score(estimator, *output) for output in zip(true.T, predicted.T, strict=True)]))
+    return float(np.average(true == predicted, weights=None if metric == "accuracy" else row_weights(estimator, true)))

@@ -1,0 +1,123 @@
+"""Cost-complexity pruning by the rule of R's rpart, and its table.
+
+A tree's error is the weight of the rows that it gets wrong or, for regression, its sum of squares. A split stays if,
+with the splits under it that stay, it lowers the error by more than `cp` times the root's for each of them.
+"""
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone, is_classifier
+
+from treeflash.support.progress import Progress
+from treeflash.training.search import nodes
+from treeflash.training.search.depth import Examples, row_weights
+from treeflash.training.splitting.split import Fold
+
+_MOST_ROWS = 20
+_DECIMALS = 12  # so that equal gains stay equal, and no gain stays 0
+
+
+@dataclass(frozen=True)
+class Subtree:
+    """A row of the table. Errors are shares of the root's."""
+
+    cp: float  # from this up to the row above, pruning leaves this tree
+    splits: int
+    relative_error: float
+    cross_validated_error: float
+    spread: float  # that error's standard error
+
+
+@dataclass(frozen=True)
+class Pruning:
+    folds: int
+    root_error: float  # for each row
+    trials: tuple[Subtree, ...]  # from the root alone down
+    best: Subtree
+
+
+def search_pruning(
+    tree: Any, examples: Examples, folds: Sequence[Fold], cp: float, pick: bool, progress: Progress
+) -> Pruning:
+    """The table down to `cp`. The best row is the last or, with `pick`, the one of least cross-validated error."""
+    task = "Choosing how far to prune"
+    progress(task, 0, len(folds) + 1)
+    grown = clone(tree).fit(examples.rows, examples.answers)
+    strengths, errors = _strengths(grown), _errors(grown)
+    steps = np.append(np.unique(strengths[strengths > cp])[::-1], cp)
+    # Each is tried between its own CP and the one above, where rounding cannot tip it.
+    middles = np.append(np.inf, np.sqrt(steps[1:] * steps[:-1]))
+    if len(steps) > _MOST_ROWS:  # small trees differ the most from one another, so they get the most rows
+        shown = np.unique(np.geomspace(1, len(steps), _MOST_ROWS).round().astype(int)) - 1
+        steps, middles = steps[shown], middles[shown]
+
+    weights = row_weights(tree, examples.answers)
+    sums = np.zeros((len(steps), 2))
+    for done, (learn, hold) in enumerate(folds, 1):
+        progress(task, done, len(folds) + 1)
+        fitted = clone(tree).fit(examples.rows[learn], examples.answers[learn])
+        leaves, own = fitted.apply(examples.rows[hold]), _strengths(fitted)
+        for at, middle in enumerate(middles):
+            predicted = nodes.predict_cut(fitted, leaves, own > middle)
+            losses = weights[hold] * _losses(tree, examples.answers[hold], predicted)
+            sums[at] += losses.sum(), losses @ losses
+    spreads = np.sqrt(np.maximum(sums[:, 1] - sums[:, 0] ** 2 / len(examples.rows), 0))
+
+    root, gains = errors[0] or 1.0, _gains(grown, errors)
+    trials = tuple(
+        Subtree(step, int((strengths > step).sum()), float(1 - gains[strengths > step].sum() / root), crossed, spread)
+        for step, crossed, spread in np.column_stack([steps, sums[:, 0] / root, spreads / root]).tolist()
+    )
+    best = min(trials, key=lambda trial: trial.cross_validated_error) if pick else trials[-1]
+    return Pruning(len(folds), float(errors[0] / grown.tree_.weighted_n_node_samples[0]), trials, best)
+
+
+def prune(tree: Any, cp: float) -> None:
+    nodes.cut(tree, _strengths(tree) > cp)
+
+
+def _errors(tree: Any) -> NDArray[np.float64]:
+    """Of each node, were it a leaf. Several outputs are averaged."""
+    fitted = tree.tree_
+    each = 1 - fitted.value.max(axis=2).mean(axis=1) if is_classifier(tree) else fitted.impurity
+    return np.asarray(each * fitted.weighted_n_node_samples)
+
+
+def _gains(tree: Any, errors: NDArray[np.float64]) -> NDArray[np.float64]:
+    left, right = tree.tree_.children_left, tree.tree_.children_right
+    return np.where(left < 0, 0, errors - errors[left] - errors[right])
+
+
+def _strengths(tree: Any) -> NDArray[np.float64]:
+    """For each node, the CP from which it no longer splits. Children come after their parents."""
+    errors = _errors(tree)
+    gains = (_gains(tree, errors) / (errors[0] or 1)).tolist()
+    left, right = tree.tree_.children_left.tolist(), tree.tree_.children_right.tolist()
+    strengths = [0.0] * len(left)
+    under: dict[int, list[tuple[float, int]]] = {}  # heaps of the sets of splits that go together: -mean gain, size
+    for node in reversed(range(len(left))):
+        if left[node] < 0:
+            continue
+        smaller, heap = sorted((under.pop(left[node], []), under.pop(right[node], [])), key=len)
+        for item in smaller:
+            heapq.heappush(heap, item)
+        gain, count = gains[node], 1
+        while heap and -heap[0][0] > gain / count:  # a weak split stays for the sake of strong ones under it
+            mean, size = heapq.heappop(heap)
+            gain, count = gain - mean * size, count + size
+        strengths[node] = gain / count
+        heapq.heappush(heap, (-gain / count, count))
+        under[node] = heap
+    for node, parent in enumerate(nodes.parents(tree.tree_).tolist()):
+        strengths[node] = min(strengths[node], strengths[parent])
+    return np.round(strengths, _DECIMALS)
+
+
+def _losses(tree: Any, true: NDArray[Any], predicted: NDArray[Any]) -> NDArray[np.float64]:
+    losses = (true != predicted) if is_classifier(tree) else (true - predicted) ** 2
+    return np.asarray(losses.reshape(len(true), -1).mean(axis=1))

@@ -1,0 +1,1 @@
+"""Which rows are for training, and which for the test and for each fold."""

@@ -1,0 +1,169 @@
+"""How well the model does: on the user's table, and in the exam that `train` kept with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from treeflash import tables
+from treeflash.compiler import ir
+from treeflash.conversion import ConvertedModel
+from treeflash.drawing.summary import some_of
+from treeflash.drawing.wording import count
+from treeflash.support.errors import TreeflashError
+from treeflash.support.language import say, translated
+from treeflash.tables import columns_like, source
+from treeflash.training.evaluation import metrics
+from treeflash.training.metadata import Kept
+from treeflash.workflows.predicting import estimator_answers
+
+_MOST_CLASSES_IN_A_MATRIX = 40
+
+
+@dataclass(frozen=True)
+class Result:
+    """One output's figures."""
+
+    column: str
+    figures: metrics.Classification | metrics.Regression
+    names: tuple[str, ...]  # of figures.labels
+    notes: tuple[str, ...] = ()
+
+    @property
+    def has_matrix(self) -> bool:
+        return len(self.names) <= _MOST_CLASSES_IN_A_MATRIX
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """The results on one set of rows."""
+
+    title: str
+    rows: str  # which, and what that means for the figures
+    results: list[Result]
+    is_independent: bool = True  # whether the rows are, as the accuracy's interval assumes
+
+
+@dataclass(frozen=True, eq=False)
+class Paper:
+    """One output's answers on the table, row by row."""
+
+    truth: NDArray[np.float64]  # numbers, or positions among the labels with one more for any other; NaN if blank
+    marked: NDArray[np.bool_]  # the rows that have both a true answer and the model's
+    counted: NDArray[np.bool_]  # those of them that the figures are for
+    values: NDArray[np.float64]  # the output's part of Answers.values
+    result: Result
+
+
+def kept_sitting(model: ir.Model, kept: Kept) -> Sitting:
+    results = []
+    for column, exam, output in zip(kept.targets, kept.exams, model.outputs, strict=True):
+        unknown = getattr(exam.fairest, "labels", ())[len(output.labels) :]  # a test table may hold other classes
+        notes = []
+        if isinstance(exam.train, metrics.Classification) and exam.test:
+            own = {"rows": count(exam.train.rows, "row"), "accuracy": f"{exam.train.accuracy:.1%}"}
+            notes.append(say("On the {rows} that it learnt from, it has an accuracy of {accuracy}.", **own))
+        results.append(Result(column, exam.fairest, (*output.class_names, *map(str, unknown)), tuple(notes)))
+    if kept.exams[0].test is None:
+        rows = say("These figures are for {rows}.", rows=kept.tested_on)
+        return Sitting(say("On its training rows"), f"{rows} {_flattery()}", results)
+    rows = say("The exam that treeflash train gave it, on {rows}.", rows=kept.tested_on)
+    return Sitting(say("On held-out rows"), rows, results, kept.is_independent)
+
+
+def _flattery() -> str:
+    return say("They flatter it: only rows that it has never seen tell how it will do in use.")
+
+
+def table_sitting(name: str, learnt: NDArray[np.bool_] | None, papers: list[Paper]) -> Sitting:
+    """`learnt` flags the rows that the model was fitted on, where that is known."""
+    if learnt is None:
+        rows = say(
+            "These figures are for the rows of {name}. If it learnt from these rows, the figures flatter it: only rows "
+            "that it has never seen tell how it will do in use.",
+            name=name,
+        )
+    elif (papers[0].counted & learnt).any():
+        rows = say("These figures are for the rows of {name}, all of which it learnt from.", name=name)
+        rows += f" {_flattery()}"
+    else:
+        rows = say("These figures are for the rows of {name} that it did not learn from.", name=name)
+    return Sitting(say("On {name}", name=name), rows, [paper.result for paper in papers])
+
+
+def target_columns(model: ir.Model, table: pd.DataFrame, targets: Sequence[str]) -> list[str]:
+    if targets and len(targets) != len(model.outputs):
+        raise TreeflashError(
+            f"The model has {count(len(model.outputs), 'output')}. Give --target once for each output, in their order."
+        )
+    has_text = any(isinstance(label, str) for output in model.outputs for label in output.labels)
+    columns = [tables.find_column(table, target, as_text=has_text) for target in targets]
+    for feature in model.features:
+        if (alike := columns_like(table, feature.name)) and set(alike) <= set(columns):
+            raise TreeflashError(
+                f"The model reads the column {alike[0]!r}, so it cannot be the target. Name the column of true answers."
+            )
+    return columns
+
+
+def sit_exam(
+    model: ConvertedModel, table: pd.DataFrame, columns: Sequence[str], learnt: NDArray[np.bool_] | None
+) -> list[Paper]:
+    """Rows that are known to be `learnt` do not count, unless there are no others."""
+    truths = [_truth(table, column, output) for column, output in zip(columns, model.ir.outputs, strict=True)]
+    answers = estimator_answers(model, table.drop(columns=columns))
+    papers, start = [], 0
+    for index, (column, output, truth) in enumerate(zip(columns, model.ir.outputs, truths, strict=True)):
+        width = len(output.labels) if model.ir.task is ir.Task.CLASSIFY else 1
+        values, start = answers.values[:, start : start + width], start + width
+        marked = ~np.isnan(truth) & ~np.isnan(values[:, 0])
+        if not marked.any():
+            raise TreeflashError(
+                f"{source(table)} has no row to mark: each one has no {column!r}, or has an empty cell or an unknown "
+                "category that the model refuses. Give a table like the one it was fitted on."
+            )
+        counted = marked & ~learnt if learnt is not None and (marked & ~learnt).any() else marked
+        blank, true = int(np.isnan(truth).sum()), truth[counted]
+        foreign = int((true == len(output.labels)).sum()) if output.labels else 0
+        notes = [
+            (translated("Left out: {rows} with that cell empty."), blank),
+            (translated("Left out: {rows} that the model does not answer (“invalid”)."), int((~marked).sum()) - blank),
+            (translated("Counted as wrong: {rows} of a class that the model does not know."), foreign),
+        ]
+        found = (
+            metrics.classification(true.astype(int), answers.classes[counted, index], range(len(output.labels)))
+            if output.labels
+            else metrics.regression(true, values[counted, 0])
+        )
+        names = (*output.class_names, say("(another class)")) if foreign else output.class_names
+        result = Result(column, found, names, tuple(note.format(rows=count(n, "row")) for note, n in notes if n))
+        papers.append(Paper(truth, marked, counted, values, result))
+    return papers
+
+
+def _truth(table: pd.DataFrame, column: str, output: ir.Output) -> NDArray[np.float64]:
+    cells = table[column]
+    if not output.labels:
+        numbers = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+        if (wrong := cells[cells.notna() & ~np.isfinite(numbers)]).size:
+            raise TreeflashError(
+                f"{_first(table, wrong)} is not a number, and the model predicts numbers. Check --target."
+            )
+        return numbers
+    positions = tables.label_positions(cells, output.labels)
+    positions = np.where(positions < 0, tables.label_positions(cells, output.class_names), positions)
+    is_blank = cells.isna().to_numpy() & (positions < 0)
+    foreign = cells[(positions < 0) & ~is_blank]
+    if 2 * len(foreign) > (~is_blank).sum():
+        raise TreeflashError(
+            f"{_first(table, foreign)} is not one of the model's classes ({some_of(output.class_names, 8)}), and nor "
+            "is most of that column. Check --target, or say what the table calls the classes with --class-names."
+        )
+    return np.where(is_blank, np.nan, np.where(positions < 0, len(output.labels), positions))
+
+
+def _first(table: pd.DataFrame, cells: "pd.Series[Any]") -> str:
+    return f"{tables.place(table, cells.index[0], str(cells.name))}: {str(cells.iloc[0])!r}"

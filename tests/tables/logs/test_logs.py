@@ -1,0 +1,217 @@
+"""Each kind of thing that a board, a serial monitor or a person adds to a log."""
+
+import pytest
+
+from tests.tables.logs.test_lines import BOOT_TEXT
+from tests.tables.test_reading import cells, fault
+from treeflash import TreeflashError
+from treeflash.tables import label_positions, one_spelling, skipped_lines
+
+NAMES = ["temp", "suelo", "regar"]
+ROWS = [[f"{20 + at}.5", f"{600 + at * 7 % 30}", ["no", "sí"][at % 2]] for at in range(16)]
+CLEAN = {"temp": [float(row[0]) for row in ROWS], "suelo": [int(row[1]) for row in ROWS], "regar": ["no", "sí"] * 8}
+
+
+def lines(separator=",", named=False):
+    if named:
+        return [separator.join(map(":".join, zip(NAMES, row, strict=True))) for row in ROWS]
+    return [separator.join(row) for row in [NAMES, *ROWS]]
+
+
+@pytest.mark.parametrize("prefix", ["", "18:42:10.000 -> ", "08:02:10.517 > "])
+@pytest.mark.parametrize("separator", [",", "\t", " ", ";"])
+@pytest.mark.parametrize("named", [False, True])
+def test_a_capture_with_resets_and_messages(read, prefix, separator, named):
+    rows, boot = lines(separator, named), BOOT_TEXT.splitlines()
+    messages = ["Failed to read from DHT sensor, retrying!", "读取失败", "Error: 5", "Sensor not found", "-----"]
+    log = [*boot, "Starting up", *rows[:5], *messages, *rows[5:9], *boot, *rows[9:]]
+    table = read("".join(f"{prefix}{line}\r\n" for line in log))
+    assert cells(table) == CLEAN
+    assert skipped_lines(table).startswith(f"Skipped {len(log) - len(rows)} lines")
+    assert "row 1: 'ets Jul 29" in skipped_lines(table)
+
+
+@pytest.mark.parametrize("message", ["Error al leer,,", "1500,sensor timeout", "02,sí", "no sensor, wait, retry"])
+def test_messages_and_cut_lines_are_skipped_and_shown(read, message):
+    table = read("\n".join([*lines()[:4], message, *lines()[4:]]))
+    assert cells(table) == CLEAN
+    assert "Skipped 1 line" in skipped_lines(table)
+    assert "row 5: " in skipped_lines(table)
+
+
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize("row", [["roto", "600", "no"], ["err", "err", "no"], ["12x", "600", "no"]])
+@pytest.mark.parametrize("at", [1, 4])
+def test_a_stray_word_in_a_whole_row_is_an_error(read, named, row, at):
+    line = ",".join(map(":".join, zip(NAMES, row, strict=True)) if named else row)
+    table = read("\n".join([*lines(named=named)[:at], line, *lines(named=named)[at:]]))
+    assert f"row {at + 1}, column 'temp': '{row[0]}' is not a number" in fault(table, "temp")
+
+
+def test_a_later_header_in_another_order_is_not_passed_over(read):
+    assert "'suelo' is not" in fault(read("\n".join([*lines(" "), "suelo temp regar", "600 20.5 no"])), "temp")
+
+
+def test_names_that_come_and_go(read):
+    table = read("emp:0,soil moisture:0\n" + "temp:1,soil moisture:2\n" * 300 + "soil moisture:3\ntemp:4,lux:5\n")
+    assert cells(table[-2:]) == {"temp": [None, 4], "soil moisture": [3, None], "lux": [None, 5]}
+    assert len(table) == 302
+
+
+def test_a_name_that_a_line_repeats_loses_no_reading(read):
+    table = read("Accel X: 1, Y: 2, Gyro X: 3, Y: 4\n" * 2)
+    assert cells(table) == {"Accel X": [1, 1], "Y": [2, 2], "Gyro X": [3, 3], "Y (2)": [4, 4]}
+
+
+def test_two_lines_run_together_add_no_column(read):
+    rows = lines(named=True)
+    assert cells(read("\n".join([*rows[:4], f"{rows[0]},{rows[1]}", *rows[4:]]))) == CLEAN
+
+
+def test_a_file_of_system_log_is_not_called_empty(read):
+    with pytest.raises(TreeflashError, match="only boot text and system log"):
+        read("I (1500) main: 21.5,40\n" * 9)
+
+
+def test_values_on_lines_of_their_own_are_not_paired_by_guess(read):
+    with pytest.raises(TreeflashError, match="each reading on one line"):
+        read("temp: 21.5\nhum: 40\n" * 9)
+
+
+@pytest.mark.parametrize(
+    "unit", [" ºC", "ºC", "℃", " *C", "C", " hPa", "mV", " µg/m³", " m/s^2", "%RH", "度", " deg C"]
+)
+def test_units_in_cells(read, unit):
+    table = read("\n".join(["temp,suelo,regar", *(f"{a}{unit},{b}{unit},{c}" for a, b, c in ROWS)]))
+    assert cells(table) == CLEAN
+
+
+@pytest.mark.parametrize("unit", ["C", "*C", "%RH", "度", "cm"])
+def test_units_on_a_few_whole_numbers(read, unit):
+    assert cells(read("t,y\n" + f"21{unit},a\n22{unit},b\n23{unit},a\n" * 9))["t"] == [21, 22, 23] * 9
+
+
+def test_two_units_in_a_column_are_an_error(read):
+    assert "'1.2 V' has another unit than mV" in fault(
+        read("u\n" + "".join(f"{n} mV\n" for n in range(20)) + "1.2 V"), "u"
+    )
+
+
+@pytest.mark.parametrize(
+    "names", [["1st", "2nd", "3rd"], ["3G", "4G", "5G"], ["1C", "2C"], ["1号", "2号"], ["1 año", "2 años"]]
+)
+def test_names_that_start_with_a_digit_stay_text(read, names):
+    assert cells(read("x,kind\n" + "".join(f"1,{name}\n" for name in names * 9)))["kind"] == names * 9
+
+
+def test_a_category_with_a_unit_is_still_found(read):
+    assert label_positions(read("x,size\n1,10 kg\n2,5 kg\n")["size"], ["5 kg", "10 kg"]).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("gap", ["---", "----", "--.-", "nan °C", "--- mV"])
+def test_dashes_are_missing(read, gap):
+    assert cells(read(f"t,k\n1.5,a\n{gap},b\n2,---\n")) == {"t": [1.5, None, 2], "k": ["a", "b", None]}
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "Mean (n=16),612.5,\nStd. dev.,9,",
+        "Media diaria,612.5,",
+        "Daily average,612.5,\nDaily max,629,",
+        "日平均值,612.5,",
+        "PROMEDIO:,612.5,",
+        "平均值,612.5,",
+        "28.0,612.5,Media",
+        "Total,9,\nMedia,612.5,\nMáximo,629,",
+    ],
+)
+def test_closing_rows(read, closing):
+    table = read("\n".join([*lines(), closing]))
+    assert cells(table) == CLEAN
+    assert "row 18: " in skipped_lines(table)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,media\n2,alta\n3,media",
+        "1,media\n" + "2,alta\n" * 40 + "3,media",
+        "1,Ana\n3,Max",
+        "1,clase media\n" + "2,alta\n" * 40 + "3,clase media",
+    ],
+)
+def test_a_class_or_a_name_in_the_last_row_is_no_summary(read, text):
+    assert cells(read(f"x,y\n{text}"))["x"][-1] == 3
+
+
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ("TOA5,plot,CR300,E4668,OS,CPU:a.CR3,sig,T1\n", "°C,mV,\nAvg,Smp,Smp\n"),
+        ("Air,Soil,Soil\n", "(°C),(mV),(sí/no)\n"),
+    ],
+)
+def test_several_header_rows(read, above, below):
+    assert cells(read(f"{above}{lines()[0]}\n{below}" + "\n".join(lines()[1:]))) == CLEAN
+
+
+def test_the_accent_wins_however_rare(read):
+    spelled, _ = one_spelling(read("x,y\n1,si\n1,si\n1,SI\n1,sí\n1,año\n1,ano\n")["y"])
+    assert spelled.tolist() == ["sí"] * 4 + ["año", "ano"]
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_capture_that_a_spreadsheet_has_quoted(read, named):
+    quoted = ('"18:42:10.000 -> ' + line.replace(",", '","') + '"' for line in lines(named=named))
+    assert cells(read("\n".join(quoted))) == CLEAN
+
+
+def test_an_unnamed_first_column(read):
+    assert cells(read(",y\n692,a\n310,b\n692,a\n"))["column 1"] == [692, 310, 692]
+    assert not skipped_lines(read(",x,y\n0,5,a\n1,6,b\n2,7,a\n"))
+    assert "If it is a reading, name it" in skipped_lines(read(",x,y\n692,5,a\n310,6,b\n703,7,a\n"))
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ('00,"regar":"no"}', '{{"temp":{},"suelo":{},"regar":"{}"}}'),
+        ("", "plant/1 {{'temp': {}, 'suelo': {}, 'regar': '{}'}}"),
+        ("", ">temp:{},suelo:{},regar:{}"),
+        ("", "10:00:00 temp:{} suelo:{} regar:{}"),
+        ("", "2026-05-01T10:00:00.250Z,temp={},suelo={},regar={}"),
+        ("temp,suelo,regar", "10:00:00 {},{},{}"),
+        ("temp,suelo,regar", "[{}, {}] {}"),
+        ("('temp', 'suelo', 'regar')", "({}, {}, '{}')"),
+    ],
+)
+def test_other_ways_to_print_a_row(read, header, form):
+    assert cells(read("\n".join([header, *(form.format(*row) for row in ROWS)]))) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ('{"a": {"x": 1, "y": [2, 3]}}', {"a x": [1], "a y 1": [2], "a y 2": [3]}),
+        ("a: (1, 2), t: 3", {"a 1": [1], "a 2": [2], "t": [3]}),
+        ("((1, 2), (3, 4))", {f"column {n}": [n] for n in (1, 2, 3, 4)}),
+        (">t:1627551892437:21.5§°C|np", {"t": [21.5]}),
+        ("a;b\n(1,2);3", {"a": ["(1,2)"], "b": [3]}),
+        ("'-x,y\n'+ve,'-'", {"-x": ["+ve"], "y": ["'-'"]}),
+    ],
+)
+def test_nested_and_marked_values(read, line, expected):
+    assert cells(read(line)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [(">t:1\n>h:2\n", "lines of their own"), ("1500 t:1 h:2\n", "no name before")]
+)
+def test_named_values_that_cannot_be_placed(read, text, cause):
+    with pytest.raises(TreeflashError, match=cause):
+        read(text * 5)
+
+
+def test_a_closing_row_under_a_clock(read):
+    assert cells(read("hora,t\n10:00,1\n10:01,3\nMedia diaria,2"))["t"] == [1, 3]

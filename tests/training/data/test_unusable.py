@@ -1,0 +1,103 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from treeflash import TreeflashError
+from treeflash.training.data.inputs import choose_inputs
+from treeflash.training.settings import Settings
+
+N = 40
+COUNT = np.arange(N)
+SHUFFLED = np.random.default_rng(0).permutation(N)
+
+
+def left_out(name, cells):
+    table = pd.DataFrame({name: cells, "noise": np.sin(COUNT), "y": COUNT % 2})
+    return choose_inputs(table, ["y"], Settings(("y",))).left_out.get(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "reason"),
+    [
+        ("Paciente", COUNT + 1, "numbers the rows"),
+        ("obs", SHUFFLED, "numbers the rows"),
+        ("Nº de muestra", SHUFFLED * 3 + 500, "numbers the rows"),
+        ("PassengerId", SHUFFLED * 7, "an id"),
+        ("subject_id", COUNT // 4, "an id"),
+        ("患者编号", SHUFFLED + 100, "an id"),
+        ("timestamp", SHUFFLED * 0.5, "timestamp"),
+        ("time (ms)", COUNT * 250 + 13, "timestamp"),
+        ("millis", COUNT % 30 * 100, "timestamp"),
+        ("Tiempo (seg)", COUNT * 2 + 5, "timestamp"),
+        ("tiempo", COUNT % 15 * 2.5, "timestamp"),
+        ("时间（毫秒）", COUNT * 250, "timestamp"),
+        ("ts", 1.7e9 + SHUFFLED, "timestamp"),
+        ("when", [f"2024-05-0{1 + n % 3}" for n in COUNT], "a date"),
+        ("when", [f"{1 + n % 3}/5/24" for n in COUNT], "a date"),
+        ("when", [f"{1 + n % 3} de mayo de 2024" for n in COUNT], "a date"),
+        ("when", [f"2024年5月{1 + n % 3}日" for n in COUNT], "a date"),
+        ("when", [f"9:0{n % 3}" for n in COUNT], "a time"),
+        ("note", [f"seen by nurse {n % 30}" for n in COUNT], "free text"),
+        ("spare", [np.nan] * N, "empty"),
+        ("site", ["roof"] * N, "the same"),
+    ],
+)
+def test_columns_that_are_left_out(name, cells, reason):
+    assert reason in left_out(name, cells)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("temperature", COUNT * 0.5 + 10),
+        ("T", COUNT + 15),
+        ("adc", COUNT * 17 + 3),
+        ("humid", SHUFFLED + 30),
+        ("uv_index", COUNT * 2),
+        ("NO", SHUFFLED % 9),
+        ("Id (mA)", COUNT * 0.3),
+        ("reaction time", COUNT * 11 + 200),
+        ("time", SHUFFLED * 1.5),
+        ("frequency", 1.2e9 + COUNT * 1e6),
+        ("month", ["may", "june"] * (N // 2)),
+        ("age", ["20-29", "30-39"] * (N // 2)),
+        ("ticked", ["x", None] * (N // 2)),
+    ],
+)
+def test_readings_stay_though_they_are_sorted_or_distinct(name, cells):
+    assert left_out(name, cells) is None
+
+
+def test_a_sweep_that_is_the_only_input_stays():
+    assert choose_inputs(pd.DataFrame({"angle": COUNT, "y": COUNT > 9}), ["y"], Settings(("y",))).names == ("angle",)
+
+
+STEPS = np.arange(200)
+NOISE = np.random.default_rng(0).random(200)
+MILLIS = STEPS * 500 + (NOISE * 9).round()
+
+
+def learnt_from(name, cells, answers):
+    table = pd.DataFrame({name: cells, "noise": NOISE, "y": answers})
+    table.attrs["unnamed"] = ["column 1"]
+    return choose_inputs(table, ["y"], Settings(("y",))).names
+
+
+@pytest.mark.parametrize(("name", "cells"), [("tick", STEPS * 500), ("column 1", MILLIS), ("t_s", MILLIS / 1000)])
+def test_a_counter_is_not_learnt(name, cells):
+    assert learnt_from(name, cells, STEPS // 100) == ("noise",)
+
+
+@pytest.mark.parametrize(
+    ("cells", "answers"),
+    [(np.sort(NOISE), STEPS // 100), (MILLIS, STEPS * 0.3 + NOISE), (STEPS % 50, STEPS % 50 > 20)],
+    ids=["sorted", "calibration", "grid"],
+)
+@pytest.mark.parametrize("name", ["adc", "column 1"])
+def test_a_rising_reading_is_learnt(name, cells, answers):
+    assert name in learnt_from(name, cells, answers)
+
+
+def test_what_may_be_a_counter_or_a_sweep_is_asked_about():
+    with pytest.raises(TreeflashError, match=r"'k' rises by steady steps.*--ignore.*--features"):
+        learnt_from("k", MILLIS, STEPS // 100)
