@@ -93,11 +93,11 @@ INLINE int bits_at_most(int32_t bits, float limit)
     return bits <= bits_of(limit);
 }
 
-/* No instruction. It keeps a compiler from folding the rare check for NaN into every comparison. */
+/* Emits no code. Stops the compiler from merging the rare NaN check into every comparison. */
 #ifdef __GNUC__
-#define KEEP_APART() __asm__ __volatile__("" : :)
+#define OPTIMIZER_BARRIER() __asm__ __volatile__("" : :)
 #else
-#define KEEP_APART() (void)0
+#define OPTIMIZER_BARRIER() (void)0
 #endif
 
 #define MINUS_INFINITE UINT32_C(0xff800000) /* the bits of minus infinity; any more make a NaN */
@@ -106,7 +106,7 @@ INLINE int at_most(const float *x, unsigned feature, float limit)
 {
     int32_t bits = bits_of(x[feature]);
     if (!bits_at_most(bits, limit)) return 0;
-    KEEP_APART();
+    OPTIMIZER_BARRIER();
     return (uint32_t)bits <= MINUS_INFINITE;
 }
 
@@ -116,7 +116,7 @@ INLINE int above(const float *x, unsigned feature, float limit)
 {
     int32_t bits = bits_of(x[feature]);
     if (bits_at_most(bits, limit)) return 0;
-    KEEP_APART();
+    OPTIMIZER_BARRIER();
     return bits <= INFINITE;
 }
 
@@ -124,9 +124,9 @@ INLINE int above(const float *x, unsigned feature, float limit)
 
 /* Never inlined, which bounds the flash, the stack and the compiler's work. */
 #ifdef __GNUC__
-#define APART static __attribute__((noinline))
+#define NOINLINE static __attribute__((noinline))
 #else
-#define APART static
+#define NOINLINE static
 #endif
 
 typedef int32_t sum_type;
@@ -161,7 +161,7 @@ static void add_leaf(sum_type *sum, unsigned leaf)
     }
 }
 
-APART void add_trees(const float *x, sum_type *sum)
+NOINLINE void add_trees(const float *x, sum_type *sum)
 {
     sum[0] = 0;
     sum[1] = 0;

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from treeflash.compiler import ir
-from treeflash.compiler.emitters import Generated, Room, emit
+from treeflash.compiler.emitters import Generated, MemoryBudget, emit
 from treeflash.compiler.importers import import_model
 from treeflash.loading import load
 from treeflash.loading.bundles import Bundle, is_bundle
-from treeflash.loading.labels import with_kept_names, with_labels
+from treeflash.loading.labels import with_labels, with_stored_names
 from treeflash.loading.placeholders import require_whole
 from treeflash.loading.scalers import in_front, missing_scaler_notice, names_to_keep, needless_scaler_notice
 from treeflash.support.errors import ScalerWarning, TreeflashError
@@ -31,9 +31,9 @@ class ConvertedModel:
     def name(self) -> str:
         return self.ir.name
 
-    def generate(self, lang: str = "c", layout: str = "auto", room: Room | None = None) -> Generated:
-        """The code as text. `room` tells the `auto` layout what the board has."""
-        return emit(self.ir, lang, layout, room or Room())
+    def generate(self, lang: str = "c", layout: str = "auto", memory: MemoryBudget | None = None) -> Generated:
+        """The code as text. `memory` tells the `auto` layout what the board has."""
+        return emit(self.ir, lang, layout, memory or MemoryBudget())
 
     def write(self, folder: str | PathLike[str], lang: str = "c", layout: str = "auto") -> list[Path]:
         """Write the code into `folder`, and return the paths."""
@@ -93,7 +93,7 @@ def convert(
     model = import_model(estimator, name, feature_names, class_names, accept_rounding)
     if class_names is None:
         labels = bundle.labels(model) if bundle and labels is None else labels
-        model = with_kept_names(model, core) if labels is None else with_labels(model, labels)
+        model = with_stored_names(model, core) if labels is None else with_labels(model, labels)
     model = with_window(model, window) if window else model
     return ConvertedModel(estimator, model, accept_rounding, bundle.note() if bundle else None)
 

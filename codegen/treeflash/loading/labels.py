@@ -69,7 +69,7 @@ def with_labels(model: ir.Model, labels: Any) -> ir.Model:
     return _named(model, (name for output in model.outputs for name in _class_names(labels, output)))
 
 
-def with_kept_names(model: ir.Model, estimator: Any) -> ir.Model:
+def with_stored_names(model: ir.Model, estimator: Any) -> ir.Model:
     """Those that `train --class-names` keeps with a model, unless it has since been fitted on other classes."""
     kept = getattr(estimator, "treeflash_", None)
     classes = [label for output in model.outputs for label in output.labels]

@@ -1,4 +1,4 @@
-"""From a table to a fitted estimator and its exam."""
+"""From a table to a fitted estimator and its evaluation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -30,12 +30,12 @@ Rows = tuple[pd.DataFrame, NDArray[Any]]
 
 
 @dataclass(frozen=True)
-class Exam:
+class Evaluation:
     train: Classification | Regression
     test: Classification | Regression | None
 
     @property
-    def fairest(self) -> Any:
+    def reported(self) -> Any:
         return self.test or self.train
 
 
@@ -50,14 +50,14 @@ class Trained:
     learnt: pd.Index  # the table's rows that it was fitted on
     test_files: list[str]  # the other tables that it was tested on
     search: Search | Pruning | Sizing | None
-    exams: tuple[Exam, ...]  # one for each target
-    plain_exam: Exam | None  # of a cautious model's trees, when they answer by the majority
+    evaluations: tuple[Evaluation, ...]  # one for each target
+    plain_evaluation: Evaluation | None  # of a cautious model's trees, when they answer by the majority
     windows: Windows | None  # if the rows are windows; `estimator` then takes their statistics
 
     @property
     def is_refitted(self) -> bool:
         """Whether the exam is of an earlier fit, and `estimator` has learnt the held-out rows too."""
-        return bool(self.windows and self.exams[0].test and not self.test_files)
+        return bool(self.windows and self.evaluations[0].test and not self.test_files)
 
     @property
     def whole(self) -> Any:
@@ -99,8 +99,8 @@ def fit_table(
     learner = Learner(settings, inputs, targets, *learn)
     estimator, search = learner.fit_best(split.of(learn_at), budget, progress)
     progress("Examining the model", 0, 0)
-    exams = _examine(estimator, targets, learn, test)
-    plain_exam = _examine(estimator.estimator_, targets, learn, test)[0] if settings.cautious else None
+    evaluations = _evaluate(estimator, targets, learn, test)
+    plain_evaluation = _evaluate(estimator.estimator_, targets, learn, test)[0] if settings.cautious else None
     if windows and len(test_at):  # a recording holds few distinct moves, and the held-out ones are too many to lose
         learner = replace(learner, rows=rows, answers=answers)
         estimator, search = learner.fit_best(split, budget, progress)
@@ -116,8 +116,8 @@ def fit_table(
         learnt=learner.rows.index,
         test_files=[] if test_table is None else sources(test_table),
         search=search,
-        exams=exams,
-        plain_exam=plain_exam,
+        evaluations=evaluations,
+        plain_evaluation=plain_evaluation,
         windows=windows,
     )
 
@@ -144,7 +144,7 @@ def _hold_out(table: pd.DataFrame, targets: Sequence[Target], answers: NDArray[A
     return learn, test
 
 
-def _examine(estimator: Any, targets: Sequence[Target], learn: Rows, test: Rows) -> tuple[Exam, ...]:
+def _evaluate(estimator: Any, targets: Sequence[Target], learn: Rows, test: Rows) -> tuple[Evaluation, ...]:
     def marks(rows: pd.DataFrame, answers: NDArray[Any]) -> list[Any]:
         if not len(rows):
             return [None] * len(targets)
@@ -156,4 +156,4 @@ def _examine(estimator: Any, targets: Sequence[Target], learn: Rows, test: Rows)
             for target, true, predicted in zip(targets, *outputs, strict=True)
         ]
 
-    return tuple(map(Exam, marks(*learn), marks(*test)))
+    return tuple(map(Evaluation, marks(*learn), marks(*test)))

@@ -1,4 +1,4 @@
-"""What `train` keeps with a model, as plain data: its class names, its exam, and which rows it learnt from."""
+"""What `train` stores with a model, as plain data: its class names, its evaluation, and which rows it learnt from."""
 
 import base64
 import hashlib
@@ -17,18 +17,18 @@ from treeflash.compiler import ir
 from treeflash.tables import source, to_rows
 from treeflash.training.evaluation import metrics
 from treeflash.training.evaluation.summary import tested_on
-from treeflash.training.fitting import Exam, Trained
+from treeflash.training.fitting import Evaluation, Trained
 from treeflash.training.search.depth import Search, Trial
 
 _ATTRIBUTE = "treeflash_"
 
 
 @dataclass(frozen=True)
-class Kept:
+class TrainingMetadata:
     targets: list[str]
     tested_on: str  # which rows, in words
     is_independent: bool  # whether those rows are, as the accuracy's interval assumes
-    exams: list[Exam]
+    evaluations: list[Evaluation]
     search: Search | None
     learnt: dict[str, str]  # for the digest of each table that was read, a bit for each row
 
@@ -40,21 +40,23 @@ class Kept:
         return np.unpackbits(np.frombuffer(bits, np.uint8), count=len(rows)).astype(bool)
 
 
-def keep(trained: Trained, model: ir.Model, tables: Sequence[pd.DataFrame], test: pd.DataFrame | None) -> None:
+def store_metadata(
+    trained: Trained, model: ir.Model, tables: Sequence[pd.DataFrame], test: pd.DataFrame | None
+) -> None:
     """Sets the one attribute on the estimator. It holds no reading."""
     names = [name for target in trained.targets for name in target.class_names]
-    kept = {
+    stored = {
         "classes": [label for target in trained.targets for label in target.labels],
         **({"class_names": names} if names else {}),
         "fit": _fit_digest(model),
         "targets": [target.name for target in trained.targets],
         "tested_on": tested_on(trained, [Path(source(table)).name for table in tables]),
         "is_independent": trained.split.kind == "random",
-        "exams": list(map(asdict, trained.exams)),
+        "exams": list(map(asdict, trained.evaluations)),
         "search": asdict(trained.search) if isinstance(trained.search, Search) else None,
         "learnt": {} if trained.windows else _learnt(trained, model, tables, test),
     }
-    setattr(trained.estimator, _ATTRIBUTE, json.loads(json.dumps(kept)))
+    setattr(trained.estimator, _ATTRIBUTE, json.loads(json.dumps(stored)))
 
 
 def _learnt(
@@ -67,15 +69,20 @@ def _learnt(
     return learnt
 
 
-def read_kept(estimator: Any, model: ir.Model) -> Kept | None:
+def read_metadata(estimator: Any, model: ir.Model) -> TrainingMetadata | None:
     """None for a model that `train` did not make, or that has been fitted again since."""
-    kept = getattr(estimator, _ATTRIBUTE, None)
-    if not isinstance(kept, dict) or kept.get("fit") != _fit_digest(model):
+    stored = getattr(estimator, _ATTRIBUTE, None)
+    if not isinstance(stored, dict) or stored.get("fit") != _fit_digest(model):
         return None
-    exams = [Exam(_figures(exam["train"]), exam["test"] and _figures(exam["test"])) for exam in kept["exams"]]
-    if search := kept["search"]:
+    evaluations = [
+        Evaluation(_figures(evaluation["train"]), evaluation["test"] and _figures(evaluation["test"]))
+        for evaluation in stored["exams"]
+    ]
+    if search := stored["search"]:
         search = Search(**search | {"trials": tuple(Trial(**trial) for trial in search["trials"])})
-    return Kept(kept["targets"], kept["tested_on"], kept["is_independent"], exams, search, kept["learnt"])
+    return TrainingMetadata(
+        stored["targets"], stored["tested_on"], stored["is_independent"], evaluations, search, stored["learnt"]
+    )
 
 
 def _figures(data: dict[str, Any]) -> metrics.Classification | metrics.Regression:

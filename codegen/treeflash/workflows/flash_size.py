@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from treeflash.compiler.emitters import Generated, Room
+from treeflash.compiler.emitters import Generated, MemoryBudget
 from treeflash.conversion import convert
 from treeflash.device.hardware.boards import find_board
 from treeflash.support.output import write_files
@@ -30,7 +30,7 @@ class FlashLimit:
     flash: int
     chip: Chip
     layout: str
-    room: Room
+    memory: MemoryBudget
 
     @classmethod
     def of(cls, flash: int | None, chip_name: str | None, board_name: str | None, layout: str) -> "FlashLimit":
@@ -39,11 +39,11 @@ class FlashLimit:
         chip = CHIPS[board.core] if board else find_chip(chip_name or "")
         for tool in chip.toolchain.tools:
             tool.require()
-        room = Room(board.model_flash if board else None)
-        return cls(min(limit for limit in (flash, room.flash) if limit is not None), chip, layout, room)
+        memory = MemoryBudget(board.model_flash if board else None)
+        return cls(min(limit for limit in (flash, memory.flash) if limit is not None), chip, layout, memory)
 
     def code(self, estimator: Any) -> Generated:
-        return convert(estimator, _NAME).generate("c", self.layout, self.room)
+        return convert(estimator, _NAME).generate("c", self.layout, self.memory)
 
     def budget(self) -> Budget:
         def flash_of(estimator: Any) -> int | None:

@@ -23,7 +23,7 @@ from treeflash.tables.logs.remarks import Skipped
 from treeflash.tables.reading import sheet_table
 from treeflash.tables.values.cells import inert, is_number
 from treeflash.training.data.clock import read_clock
-from treeflash.training.metadata import read_kept
+from treeflash.training.metadata import read_metadata
 from treeflash.windows.statistics import statistics_at, window_starts
 from treeflash.windows.transformer import read_recording
 
@@ -60,8 +60,8 @@ def predict_table(model: ConvertedModel, table: pd.DataFrame) -> Predictions:
 
 def _predict_rows(model: ConvertedModel, table: pd.DataFrame) -> Predictions:
     answers, outputs = estimator_answers(model, table), model.ir.outputs
-    kept = read_kept(model.estimator, model.ir)
-    names = kept.targets if kept else [str(at + 1) for at in range(len(outputs))]
+    metadata = read_metadata(model.estimator, model.ir)
+    names = metadata.targets if metadata else [str(at + 1) for at in range(len(outputs))]
     values, columns = iter(answers.values.T), []
     for at, (output, name) in enumerate(zip(outputs, names, strict=True)):
         of = f" {name}" * (len(outputs) > 1)

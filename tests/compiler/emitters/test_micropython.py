@@ -12,7 +12,7 @@ from tests import zoo
 from tests.checks import LAYOUTS, python_module
 from tests.models import triage, triage_tree, wisconsin_tree
 from tests.tools import need_micropython
-from treeflash.compiler.emitters import Room
+from treeflash.compiler.emitters import MemoryBudget
 
 
 def forest(depth=5):
@@ -67,7 +67,7 @@ def test_auto_takes_the_table_before_the_heap_runs_out():
     assert treeflash.convert(triage_tree()).generate("micropython").layout == "branches"
     full = treeflash.convert(triage_tree(None))
     assert full.generate("micropython").layout == "table"
-    assert full.generate("micropython", room=Room(heap=2_000_000)).layout == "branches"
+    assert full.generate("micropython", room=MemoryBudget(heap=2_000_000)).layout == "branches"
 
 
 def test_a_module_too_large_for_an_esp32_says_so():

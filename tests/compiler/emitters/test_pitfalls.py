@@ -206,7 +206,7 @@ def test_no_function_grows_with_the_forest():
     rows, _, labels, _ = triage()
     forest = RandomForestClassifier(500, max_depth=10, max_samples=60, random_state=0).fit(rows, labels)
     source = treeflash.convert(forest).generate("c", "branches").files["model.c"]
-    assert len(re.findall(r"^APART \w+ tree_\d+\(", source, re.MULTILINE)) == 500
+    assert len(re.findall(r"^NOINLINE \w+ tree_\d+\(", source, re.MULTILINE)) == 500
     assert max(body.count("\n") for body in re.findall(r"^{\n.*?^}", source, re.MULTILINE | re.DOTALL)) < 1000
 
 

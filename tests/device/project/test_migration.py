@@ -8,7 +8,7 @@ import pytest
 from tests.firmware.benches import LANGS
 from tests.models import ROOT
 from treeflash.device.project.manifest import MANIFEST, digest
-from treeflash.device.project.options import Memory, recall
+from treeflash.device.project.options import SavedOptions, recall
 
 
 @pytest.mark.parametrize("lang", LANGS)
@@ -19,7 +19,7 @@ def test_every_option_is_read_back(tmp_path, lang):
         *("gap=const:nan", "level=const:-1e39", "mine=custom"),
     ]
     options = {"board": "v2", "lang": lang, "sensors": sensors, "alerts": ['a "b"', "幸存"], "interval": 0.25}
-    assert recall(tmp_path / lang) == Memory(options, ["bay"])
+    assert recall(tmp_path / lang) == SavedOptions(options, ["bay"])
 
 
 @pytest.mark.parametrize("by_flash", [True, False])

@@ -12,7 +12,7 @@ from treeflash.support.errors import TreeflashError
 
 if TYPE_CHECKING:
     from treeflash import ConvertedModel
-    from treeflash.device.project.options import Memory
+    from treeflash.device.project.options import SavedOptions
 
 sensor_option = click.option(
     "--sensor",
@@ -74,20 +74,22 @@ def project_folder(model: "ConvertedModel", output: Path | None) -> Path:
     return output or Path(f"{model.name}-firmware")
 
 
-def remembered(folder: Path, forget: bool) -> "Memory":
-    from treeflash.device.project.options import Memory, recall
+def remembered(folder: Path, forget: bool) -> "SavedOptions":
+    from treeflash.device.project.options import SavedOptions, recall
 
-    return Memory() if forget else recall(folder)
+    return SavedOptions() if forget else recall(folder)
 
 
-def with_remembered(folder: Path, options: dict[str, Any], memory: "Memory", to_stderr: bool = False) -> dict[str, Any]:
+def with_remembered(
+    folder: Path, options: dict[str, Any], saved: "SavedOptions", to_stderr: bool = False
+) -> dict[str, Any]:
     """Each option that was not given takes the value with which the project was last written, and is shown."""
     context = click.get_current_context()
     taken, words = {}, []
     for parameter in context.command.params:
         name = str(parameter.name)
-        if name in memory.options and context.get_parameter_source(name) is ParameterSource.DEFAULT:
-            taken[name] = value = memory.options[name]
+        if name in saved.options and context.get_parameter_source(name) is ParameterSource.DEFAULT:
+            taken[name] = value = saved.options[name]
             if value != options[name]:
                 for item in value if parameter.multiple else [value]:
                     words += [parameter.opts[0], item]
@@ -112,12 +114,12 @@ def firmware(model: "ConvertedModel", output: Path | None, forget: bool, **optio
     from treeflash.device.project.setup import Choices
 
     folder = project_folder(model, output)
-    options = with_remembered(folder, options, memory := remembered(folder, forget))
+    options = with_remembered(folder, options, saved := remembered(folder, forget))
     if not (board := options.pop("board")):
         raise TreeflashError("Say which board the project is for, with --board. `treeflash boards` lists them.")
     with progress_bar() as progress:
         progress("Writing the project", 0, 0)
-        project = plan_project(model, memory.as_found(find_board(board)), Choices(**options), folder)
+        project = plan_project(model, saved.as_found(find_board(board)), Choices(**options), folder)
         notes = save_project(project, folder)
     click.echo(f"Wrote {folder}: {model.name} as {project.code.layout}, for the {project.board.title}.")
     if project.board.has_small_flash:

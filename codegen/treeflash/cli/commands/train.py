@@ -182,7 +182,7 @@ def train(
     from treeflash.training.data.files import refuse_repeats, with_targets
     from treeflash.training.evaluation import summary
     from treeflash.training.fitting import fit_table
-    from treeflash.training.metadata import keep
+    from treeflash.training.metadata import store_metadata
     from treeflash.training.saving import check_destination, save_model
 
     rules = options.pop("rules")
@@ -215,7 +215,7 @@ def train(
         # A gap that went the busier way, or that only the test rows have, leaves no trace in the tree.
         gaps = [] if trained.windows else trained.inputs.read(table).isna().any()
         model = replace(model, learnt_missing=frozenset(at for at, has_gaps in enumerate(gaps) if has_gaps))
-        keep(trained, model, tables, test_table)
+        store_metadata(trained, model, tables, test_table)
         layout = ["--layout", limit.code(trained.estimator).layout] if limit else []
         save_model(trained.whole, output)
         if rules and (text := rules_file(model)):

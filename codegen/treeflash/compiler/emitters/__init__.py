@@ -1,7 +1,7 @@
 """The IR as C or MicroPython. The emitters only spell what lowering has decided."""
 
 from treeflash.compiler.emitters import c, micropython
-from treeflash.compiler.emitters.generated import Generated, Room
+from treeflash.compiler.emitters.generated import Generated, MemoryBudget
 from treeflash.compiler.ir import Model
 from treeflash.compiler.lowering import Target, lower, prune
 from treeflash.support.errors import TreeflashError
@@ -12,7 +12,7 @@ _LANGUAGES = {"c": c, "micropython": micropython}
 _LAYOUTS = ("auto", "branches", "table")
 
 
-def emit(model: Model, lang: str, layout: str, room: Room) -> Generated:
+def emit(model: Model, lang: str, layout: str, room: MemoryBudget) -> Generated:
     if lang not in _LANGUAGES:
         raise TreeflashError(f"There is no language {lang!r}. Choose one of: {', '.join(_LANGUAGES)}.")
     if layout not in _LAYOUTS:

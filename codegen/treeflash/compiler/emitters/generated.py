@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Room:
+class MemoryBudget:
     """Bytes that the model may take on the board."""
 
     flash: int | None = None  # for C; None when the board is not known

@@ -16,7 +16,7 @@ from treeflash.compiler.importers.pipelines.folding import fold
 from treeflash.compiler.importers.pipelines.preprocessing import Preprocessing
 from treeflash.compiler.importers.precision import check_digits
 from treeflash.compiler.importers.rules import read_rules
-from treeflash.compiler.importers.safe_predict import asking
+from treeflash.compiler.importers.safe_predict import safely
 from treeflash.compiler.importers.wrappers import unwrap
 from treeflash.rules.model import Rules
 from treeflash.support.errors import TreeflashError
@@ -33,7 +33,7 @@ def import_model(
     if isinstance(estimator, Rules):
         typed = read_rules(estimator, name, feature_names)
         return typed if class_names is None else replace(typed, outputs=_renamed(typed.outputs, list(class_names)))
-    with asking(estimator):
+    with safely(estimator):
         unwrapped = unwrap(estimator)
         draft = libraries.read(unwrapped.predictor)
         outputs = with_cutoffs(draft, unwrapped)

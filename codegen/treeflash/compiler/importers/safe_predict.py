@@ -23,7 +23,7 @@ _OVERFLOWING = (*SCALERS, "FunctionTransformer", "PowerTransformer")
 
 
 @contextmanager
-def asking(estimator: Any) -> Iterator[None]:
+def safely(estimator: Any) -> Iterator[None]:
     """Turns the libraries' failures into one line."""
     try:
         with (

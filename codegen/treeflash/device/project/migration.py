@@ -15,7 +15,7 @@ _PYTHON_SENSOR = rf'^ +(?:True|False), .*, "(\w+)", (\d+), "(\w+)", {_NUMBER}, {
 
 
 def read_first_format(folder: Path) -> tuple[dict[str, Any], list[str], bool]:
-    """The fields of a Memory, empty if there is no such project. The layout left no trace."""
+    """The fields of SavedOptions, empty if there is no such project. The layout left no trace."""
     generated = folder / "src/treeflash/generated"
     if "TOLERANCE" in (sizes := _text(generated / "treeflash_sizes.h")):
         lang, code = "c", sizes + _text(generated / "treeflash_setup.c")

@@ -12,7 +12,7 @@ from treeflash.device.project.migration import read_first_format
 from treeflash.device.project.setup import Choices
 from treeflash.support.errors import TreeflashError
 
-MEMORY = ".treeflash-options.json"
+OPTIONS_FILE = ".treeflash-options.json"
 
 _TYPES: dict[str, list[type]] = {
     "board": [str],
@@ -29,13 +29,13 @@ _FUNCTIONS = r"predict|predict_proba|score_samples|class_name"
 
 
 @dataclass(frozen=True)
-class Memory:
+class SavedOptions:
     options: dict[str, Any] = field(default_factory=dict)  # the board's name, and the fields of Choices
     model_names: list[str] = field(default_factory=list)  # the latest, and earlier ones that the user's code has
     has_small_flash: bool = False  # as `flash` found that board
 
     @classmethod
-    def of(cls, board: Board, choices: Choices, model_names: list[str]) -> "Memory":
+    def of(cls, board: Board, choices: Choices, model_names: list[str]) -> "SavedOptions":
         return cls({"board": board.name, **asdict(choices)}, model_names, board.has_small_flash)
 
     def as_found(self, board: Board) -> Board:
@@ -46,18 +46,18 @@ class Memory:
         return json.dumps(asdict(self), indent=1) + "\n"
 
 
-def recall(folder: Path, strict: bool = True) -> Memory:
+def recall(folder: Path, strict: bool = True) -> SavedOptions:
     """Empty for a new folder. One that is damaged is refused if `strict`, since its sensors would be lost."""
     try:
-        if not (folder / MEMORY).is_file():
-            return Memory(*read_first_format(folder))
-        memory = Memory(**json.loads((folder / MEMORY).read_bytes()))
-        if not (_are_texts(memory.model_names) and all(_is_option(*item) for item in memory.options.items())):
+        if not (folder / OPTIONS_FILE).is_file():
+            return SavedOptions(*read_first_format(folder))
+        saved = SavedOptions(**json.loads((folder / OPTIONS_FILE).read_bytes()))
+        if not (_are_texts(saved.model_names) and all(_is_option(*item) for item in saved.options.items())):
             raise ValueError
-        return memory
+        return saved
     except (OSError, ValueError, TypeError, AttributeError, LookupError, SyntaxError) as error:
         if not strict:
-            return Memory()
+            return SavedOptions()
         raise TreeflashError(
             f"Cannot read the options that wrote {folder}. Give them all again, and add --forget."
         ) from error

@@ -7,13 +7,13 @@ from importlib.resources import files
 from pathlib import Path
 
 from treeflash.compiler import ir
-from treeflash.compiler.emitters import Generated, Room, least_bytes
+from treeflash.compiler.emitters import Generated, MemoryBudget, least_bytes
 from treeflash.compiler.emitters.literals import c_float, c_string, python_bytes, python_string
 from treeflash.conversion import ConvertedModel
 from treeflash.device.description import Description
 from treeflash.device.hardware.boards import Board
 from treeflash.device.project.environments import project_ini
-from treeflash.device.project.options import Memory, former_names
+from treeflash.device.project.options import SavedOptions, former_names
 from treeflash.device.project.setup import Choices, Setup, plan_setup
 from treeflash.device.project.wiring import wiring
 from treeflash.support.errors import TreeflashError
@@ -32,7 +32,7 @@ class Project:
     setup: Setup
     code: Generated
     files: dict[str, str]  # by their paths in the project
-    memory: Memory
+    saved: SavedOptions
 
     @property
     def model_folder(self) -> str:
@@ -66,7 +66,7 @@ def plan_project(
         raise TreeflashError(f"There is no MicroPython for the {board.title}. Use --lang c.")
     _check_fit(model.ir, board)
     setup = plan_setup(model, board, choices, description)
-    code = model.generate(choices.lang, choices.layout, Room(board.model_flash))
+    code = model.generate(choices.lang, choices.layout, MemoryBudget(board.model_flash))
     values = {"model": model.ir, "board": board, "setup": setup, "lang": choices.lang}
     former = former_names(folder, model.name) if folder else {}
     if choices.lang == "c":
@@ -85,8 +85,8 @@ def plan_project(
         ours |= {**code.files, "treeflash_setup.py": render("firmware/treeflash_setup.py.j2", **values)}
         users = {"treeflash_sensors.py": render("firmware/treeflash_sensors.py.j2", **values)}
     readme = {"README.md": render("firmware/README.md.j2", **values, wiring=list(wiring(setup, board)))}
-    memory = Memory.of(board, choices, [model.name, *former])
-    return Project(model.ir.id, board, choices.lang, setup, code, ours | users | readme, memory)
+    saved = SavedOptions.of(board, choices, [model.name, *former])
+    return Project(model.ir.id, board, choices.lang, setup, code, ours | users | readme, saved)
 
 
 def _drivers(setup: Setup, board: Board) -> dict[str, str]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from treeflash.device.project.manifest import MANIFEST, digest, read_manifest
-from treeflash.device.project.options import MEMORY
+from treeflash.device.project.options import OPTIONS_FILE
 from treeflash.device.project.planning import Project
 from treeflash.support.errors import TreeflashError
 from treeflash.support.output import write_files
@@ -34,9 +34,9 @@ def save_project(project: Project, folder: Path) -> list[str]:
                 "Move it away to keep your change, or choose another folder with -o."
             )
     kept = {name for name in changed & wanted.keys() if name in written or name in users}
-    untouched = {folder / name for name in present.keys() - changed} | {folder / MANIFEST, folder / MEMORY}
+    untouched = {folder / name for name in present.keys() - changed} | {folder / MANIFEST, folder / OPTIONS_FILE}
     files = {name: text for name, text in project.files.items() if name not in kept}
-    records = {MANIFEST: json.dumps(wanted, indent=1) + "\n", MEMORY: project.memory.to_json()}
+    records = {MANIFEST: json.dumps(wanted, indent=1) + "\n", OPTIONS_FILE: project.saved.to_json()}
     renumbered = renumbering(folder, files)
     write_files(folder, files | records, replaceable=untouched.__contains__)
 

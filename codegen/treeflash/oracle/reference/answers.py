@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from treeflash.compiler import ir
-from treeflash.compiler.importers.safe_predict import asking
+from treeflash.compiler.importers.safe_predict import safely
 from treeflash.oracle.reference.columns import Columns, Rows, columns_of, labels_of
-from treeflash.oracle.reference.estimator import Asked
+from treeflash.oracle.reference.estimator import Reference
 
 _CELLS_AT_ONCE = 4_000_000
 _MOST_ROWS_AT_ONCE = 20_000  # steps can widen a row, and AdaBoost keeps an answer from each tree
@@ -22,19 +22,19 @@ def expected(estimator: Any, model: ir.Model, rows: Rows, held: Any = None) -> i
     `held` is the same rows as the user holds them, with a column for each feature. The estimator then gets those
     numbers in their own types, and otherwise the numbers that the readings stand for.
     """
-    with asking(estimator):
-        return _answers(Asked(estimator, model), model, columns_of(model.features, rows, held))
+    with safely(estimator):
+        return _answers(Reference(estimator, model), model, columns_of(model.features, rows, held))
 
 
 def rounded_columns(estimator: Any, model: ir.Model, rows: Rows, held: Any) -> list[str]:
     """The columns whose rounding to float32 changes the estimator's own answers on these rows, the worst first."""
-    with asking(estimator):
-        asked = Asked(estimator, model)
+    with safely(estimator):
+        reference = Reference(estimator, model)
         rounded, own = columns_of(model.features, rows), columns_of(model.features, rows, held)
-        usual = _answers(asked, model, rounded)
+        usual = _answers(reference, model, rounded)
 
         def changed(columns: Columns) -> NDArray[np.bool_]:
-            other = _answers(asked, model, columns)
+            other = _answers(reference, model, columns)
             is_close = np.isclose(other.values, usual.values, rtol=1e-9, atol=0, equal_nan=True)
             return (other.classes != usual.classes).any(axis=1) | ~is_close.all(axis=1)
 
@@ -55,22 +55,24 @@ def rounded_columns(estimator: Any, model: ir.Model, rows: Rows, held: Any) -> l
 
 def core_and_inputs(estimator: Any, model: ir.Model, rows: Rows) -> tuple[Any, Any]:
     """The estimator inside any pipeline or wrapper, and the dense table that reaches it for these valid rows."""
-    with asking(estimator):
-        asked = Asked(estimator, model)
-        table = asked.reaching_predictor(columns_of(model.features, rows))
-    return asked.unwrapped.predictor, table.toarray() if sparse.issparse(table) else table
+    with safely(estimator):
+        reference = Reference(estimator, model)
+        table = reference.reaching_predictor(columns_of(model.features, rows))
+    return reference.unwrapped.predictor, table.toarray() if sparse.issparse(table) else table
 
 
-def _answers(asked: Asked, model: ir.Model, columns: Columns) -> ir.Answers:
+def _answers(reference: Reference, model: ir.Model, columns: Columns) -> ir.Answers:
     count = len(columns[0])
     classes = np.full((count, 0 if model.task is ir.Task.REGRESS else len(model.outputs)), ir.INVALID, np.int32)
     values = np.full((count, model.n_values), np.nan)
-    accepted = np.flatnonzero(~asked.raises_on(columns))
+    accepted = np.flatnonzero(~reference.raises_on(columns))
     width = sum(len(feature.categories) or 1 for feature in model.features)
     at_once = min(max(_CELLS_AT_ONCE // width, 1), _MOST_ROWS_AT_ONCE)
     for start in range(0, len(accepted), at_once):
         some = accepted[start : start + at_once]
-        classes[some], values[some] = _ask(asked.estimator, model, asked.table([column[some] for column in columns]))
+        classes[some], values[some] = _ask(
+            reference.estimator, model, reference.table([column[some] for column in columns])
+        )
     return ir.Answers(classes, values)
 
 

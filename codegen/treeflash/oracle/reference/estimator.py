@@ -22,8 +22,8 @@ from treeflash.oracle.reference.columns import Columns, columns_of, labels_of, o
 _XGBOOST_INTEGERS = dict(enumerate(["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], start=9))
 
 
-class Asked:
-    """Use it only inside `asking`."""
+class Reference:
+    """Use it only inside `safely`."""
 
     def __init__(self, estimator: Any, model: ir.Model) -> None:
         self.features, self.unwrapped = model.features, unwrap(estimator)

@@ -10,24 +10,24 @@ from scipy import sparse
 from treeflash.compiler import ir
 from treeflash.compiler.importers.kinds import name_of
 from treeflash.compiler.importers.pipelines.lineage import Shape, Source, through
-from treeflash.compiler.importers.safe_predict import asking, one_line
+from treeflash.compiler.importers.safe_predict import one_line, safely
 from treeflash.compiler.ir.floats import decimal
 from treeflash.oracle.reference.columns import Rows, columns_of
-from treeflash.oracle.reference.estimator import Asked
+from treeflash.oracle.reference.estimator import Reference
 
 _MOST_TREES_SHOWN = 30
 
 
 def decision_path(estimator: Any, model: ir.Model, row: Rows) -> list[str]:
     """Each split that a single tree took, or the leaf that each tree of an ensemble reached."""
-    with asking(estimator):
-        asked, columns = Asked(estimator, model), columns_of(model.features, row)
+    with safely(estimator):
+        reference, columns = Reference(estimator, model), columns_of(model.features, row)
         try:
-            asked.estimator.predict(asked.table(columns))
+            reference.estimator.predict(reference.table(columns))
         except (ValueError, TypeError) as error:
             return [f"it raises {one_line(error)}"]
-        table = asked.reaching_predictor(columns)
-        return _splits(asked, table) if hasattr(asked.predictor, "tree_") else [_leaves(asked, table)]
+        table = reference.reaching_predictor(columns)
+        return _splits(reference, table) if hasattr(reference.predictor, "tree_") else [_leaves(reference, table)]
 
 
 def path_to_leaf(estimator: Any, table: Any) -> list[int]:
@@ -41,12 +41,14 @@ def path_to_leaf(estimator: Any, table: Any) -> list[int]:
     return nodes[::-1]
 
 
-def _splits(asked: Asked, table: Any) -> list[str]:
-    tree = asked.predictor.tree_
-    *splits, leaf = nodes = path_to_leaf(asked.predictor, table)
-    columns = through(asked.unwrapped.steps, [Source(at, feature.name) for at, feature in enumerate(asked.features)])
+def _splits(reference: Reference, table: Any) -> list[str]:
+    tree = reference.predictor.tree_
+    *splits, leaf = nodes = path_to_leaf(reference.predictor, table)
+    columns = through(
+        reference.unwrapped.steps, [Source(at, feature.name) for at, feature in enumerate(reference.features)]
+    )
     values = np.asarray(table.toarray() if sparse.issparse(table) else table, object)[0]
-    is_category = getattr(asked.predictor, "is_categorical_", None)
+    is_category = getattr(reference.predictor, "is_categorical_", None)
     lines = []
     for node, child in zip(splits, nodes[1:], strict=True):
         at, went_left = tree.feature[node], child == tree.children_left[node]
@@ -60,8 +62,8 @@ def _splits(asked: Asked, table: Any) -> list[str]:
     return [*lines, f"leaf {leaf}"]
 
 
-def _leaves(asked: Asked, table: Any) -> str:
-    predictor, original = asked.predictor, asked.unwrapped.predictor
+def _leaves(reference: Reference, table: Any) -> str:
+    predictor, original = reference.predictor, reference.unwrapped.predictor
     leaves: Any = []
     if hasattr(original, "get_booster") or hasattr(original, "inplace_predict"):
         leaves = _xgboost_leaves(original, table)

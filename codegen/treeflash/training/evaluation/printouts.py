@@ -6,7 +6,7 @@ from rich.cells import cell_len
 
 from treeflash.training.data.target import Target
 from treeflash.training.evaluation.metrics import Classification, Regression
-from treeflash.training.fitting import Exam, Trained
+from treeflash.training.fitting import Evaluation, Trained
 from treeflash.training.search.budget import Sizing
 from treeflash.training.search.depth import Search
 from treeflash.training.search.pruning import Pruning
@@ -36,14 +36,14 @@ def search(found: Search | Pruning | Sizing) -> str:
     return f"{title}\n{_grid(rows, labelled=False)}"
 
 
-def classification(title: str, exam: Exam, target: Target, is_independent: bool) -> list[str]:
-    shown: Classification = exam.fairest
+def classification(title: str, evaluation: Evaluation, target: Target, is_independent: bool) -> list[str]:
+    shown: Classification = evaluation.reported
     low, high = shown.interval
     caveat = "" if is_independent else "; wider in truth, since rows that go together are alike"
-    lines = [["Train accuracy", _share(exam.train.accuracy), ""]] if exam.test else []  # type: ignore[union-attr]
+    lines = [["Train accuracy", _share(evaluation.train.accuracy), ""]] if evaluation.test else []  # type: ignore[union-attr]
     lines += [
         [
-            f"{'Test' if exam.test else 'Train'} accuracy",
+            f"{'Test' if evaluation.test else 'Train'} accuracy",
             _share(shown.accuracy),
             f"(95% interval {low:.3f} to {high:.3f}{caveat})",
         ],
@@ -55,12 +55,12 @@ def classification(title: str, exam: Exam, target: Target, is_independent: bool)
     for of in shown.classes:
         shares = map(_share, (of.precision, of.sensitivity, of.specificity, of.negative_predictive_value, of.f1))
         classes.append([target.shown(of.label), f"{of.rows:,}", f"{of.found:,}", *shares])
-    heading = f"{title} on the {_rows_examined(exam)}"
+    heading = f"{title} on the {_rows_examined(evaluation)}"
     return [f"{heading}\n{_grid(lines, noted=True)}", _confusion(shown, target), _grid(classes)]
 
 
-def _rows_examined(exam: Exam) -> str:
-    return "test rows" if exam.test else "training rows"
+def _rows_examined(evaluation: Evaluation) -> str:
+    return "test rows" if evaluation.test else "training rows"
 
 
 def _confusion(shown: Classification, target: Target) -> str:
@@ -72,8 +72,8 @@ def _confusion(shown: Classification, target: Target) -> str:
     return f"Confusion matrix\n{_grid(rows)}"
 
 
-def regression(title: str, exam: Exam) -> str:
-    parts: dict[str, Regression] = {name: part for name, part in vars(exam).items() if part}
+def regression(title: str, evaluation: Evaluation) -> str:
+    parts: dict[str, Regression] = {name: part for name, part in vars(evaluation).items() if part}
     rows = [
         ["", *parts],
         ["Mean absolute error", *(_amount(part.mean_absolute_error) for part in parts.values())],
@@ -84,13 +84,13 @@ def regression(title: str, exam: Exam) -> str:
     return f"{title}\n{_grid(rows)}"
 
 
-def both_modes(trained: Trained, plain: Exam) -> str:
+def both_modes(trained: Trained, plain: Evaluation) -> str:
     label, share = trained.estimator.pos_label, trained.estimator.threshold
     name = trained.targets[0].shown(label)
     rows = [["mode", "false negatives", "false positives", "accuracy"]]
-    for mode, exam in (("plain", plain), ("cautious (saved)", trained.exams[0])):
-        of = exam.fairest.classes[trained.targets[0].labels.index(label)]
-        rows.append([mode, f"{of.false_negatives:,}", f"{of.false_positives:,}", _share(exam.fairest.accuracy)])
+    for mode, evaluation in (("plain", plain), ("cautious (saved)", trained.evaluations[0])):
+        of = evaluation.reported.classes[trained.targets[0].labels.index(label)]
+        rows.append([mode, f"{of.false_negatives:,}", f"{of.false_positives:,}", _share(evaluation.reported.accuracy)])
     return f"Answering {name} from a share of {share:.4g} up, on the {_rows_examined(plain)}\n{_grid(rows)}"
 
 

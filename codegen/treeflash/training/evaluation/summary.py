@@ -23,8 +23,8 @@ def as_data(trained: Trained, model: ir.Model) -> dict[str, Any]:
     search, cautious, split = trained.search, trained.settings.cautious, trained.split
     columns = (trained.windows or trained).inputs
     outputs = [
-        {"target": target.name, "classes": target.labels, **asdict(exam)}
-        for target, exam in zip(trained.targets, trained.exams, strict=True)
+        {"target": target.name, "classes": target.labels, **asdict(evaluation)}
+        for target, evaluation in zip(trained.targets, trained.evaluations, strict=True)
     ]
     data = {
         "task": "classification" if trained.targets[0].labels else "regression",
@@ -50,9 +50,9 @@ def as_data(trained: Trained, model: ir.Model) -> dict[str, Any]:
         data["search"] = {"parameter": "cp", **asdict(search), "best": search.best.cp}
     elif isinstance(search, Sizing):
         data["search"] = {"parameter": "flash", **asdict(search), "best": asdict(search.best)}
-    if cautious and trained.plain_exam:
+    if cautious and trained.plain_evaluation:
         data["cautious"] = {"class": trained.estimator.pos_label, "share": cautious.share}
-        data["plain"] = asdict(trained.plain_exam)
+        data["plain"] = asdict(trained.plain_evaluation)
     return data
 
 
@@ -61,14 +61,14 @@ def as_text(trained: Trained, model: ir.Model) -> str:
     if trained.search:
         sections.append(printouts.search(trained.search))
     sections.append(_rules(model))
-    for target, exam in zip(trained.targets, trained.exams, strict=True):
+    for target, evaluation in zip(trained.targets, trained.evaluations, strict=True):
         title = f"Exam of {target.name}" if len(trained.targets) > 1 else "Exam"
         if target.labels:
-            sections += printouts.classification(title, exam, target, trained.split.kind == "random")
+            sections += printouts.classification(title, evaluation, target, trained.split.kind == "random")
         else:
-            sections.append(printouts.regression(title, exam))
-    if trained.plain_exam:
-        sections.append(printouts.both_modes(trained, trained.plain_exam))
+            sections.append(printouts.regression(title, evaluation))
+    if trained.plain_evaluation:
+        sections.append(printouts.both_modes(trained, trained.plain_evaluation))
     if trained.is_refitted:
         sections.append(f"The exam is of a first fit, without the test windows.\n{_REFITTED}.")
     return "\n\n".join(sections)
@@ -76,16 +76,16 @@ def as_text(trained: Trained, model: ir.Model) -> str:
 
 def tested_on(trained: Trained, files: Sequence[str]) -> str:
     """Which rows the exam is for."""
-    exam, tables = trained.exams[0], ", ".join(files)
-    if exam.test is None:
-        return f"the {count(exam.train.rows, 'row')} of {tables} that it learnt from"
+    evaluation, tables = trained.evaluations[0], ", ".join(files)
+    if evaluation.test is None:
+        return f"the {count(evaluation.train.rows, 'row')} of {tables} that it learnt from"
     if trained.test_files:
         given = ", ".join(Path(file).name for file in trained.test_files)
-        return f"the {count(exam.test.rows, 'row')} of {given}, the table given for the test"
+        return f"the {count(evaluation.test.rows, 'row')} of {given}, the table given for the test"
     if trained.is_refitted:
-        tested = f"{count(exam.test.rows, 'window')} of {tables}"
+        tested = f"{count(evaluation.test.rows, 'window')} of {tables}"
         return f"{tested} that were held out from a first fit: {_held_out(trained)}. {_REFITTED}"
-    return f"{count(exam.test.rows, 'row')} of {tables} that were held out from training: {_held_out(trained)}"
+    return f"{count(evaluation.test.rows, 'row')} of {tables} that were held out from training: {_held_out(trained)}"
 
 
 def _held_out(trained: Trained) -> str:
@@ -151,11 +151,11 @@ def _windows(trained: Trained) -> Iterator[str]:
 
 
 def _rows(trained: Trained) -> Iterator[str]:
-    split, exam = trained.split, trained.exams[0]
+    split, evaluation = trained.split, trained.evaluations[0]
     if trained.unanswered:
         names = " or no ".join(target.name for target in trained.targets)
         yield f"Left out {count(trained.unanswered, 'row')} with no {names}."
-    is_held_out = exam.test and not trained.test_files
+    is_held_out = evaluation.test and not trained.test_files
     if is_held_out or trained.search:
         how = "at random" if split.kind == "random" else f"by {split.kind}"
         why = (
@@ -164,8 +164,8 @@ def _rows(trained: Trained) -> Iterator[str]:
         yield f"Split {how}, {why}."
         if split.n_copies:
             yield f"Identical rows stay on one side: {split.n_copies:,} of the rows repeat another's readings."
-    tested = f"{exam.test.rows:,}" if exam.test else "none"
-    yield f"Rows: {exam.train.rows:,} to train, {tested} to test{f' ({_held_out(trained)})' if is_held_out else ''}."
+    tested = f"{evaluation.test.rows:,}" if evaluation.test else "none"
+    yield f"Rows: {evaluation.train.rows:,} to train, {tested} to test{f' ({_held_out(trained)})' if is_held_out else ''}."
     if trained.is_refitted:
         yield "No training window overlaps a tested one."
     if is_held_out and split.kind == "time":

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from treeflash.compiler.emitters import Room
+from treeflash.compiler.emitters import MemoryBudget
 from treeflash.conversion import ConvertedModel
 from treeflash.device.hardware.boards import Board, find_board
 from treeflash.harness.sources import find_source
@@ -63,8 +63,8 @@ def measure(
         rows = None if recording is None else statistics_at(window, recording, window_starts(window, recording))
     data = None if rows is None else user_rows(rows, model.ir.features)
     progress("Choosing rows", 0, 0)
-    room = Room(found.model_flash if found else None)
-    job = _Job(model, chips, room, choose_workload(model.ir, data), split_command(cflags), source, sampling)
+    memory = MemoryBudget(found.model_flash if found else None)
+    job = _Job(model, chips, memory, choose_workload(model.ir, data), split_command(cflags), source, sampling)
 
     cells: list[Cell] = []
     for asked in layouts:
@@ -93,7 +93,7 @@ def _require_figures(cells: list[Cell], named: list[Chip]) -> None:
 class _Job:
     model: ConvertedModel
     chips: Sequence[Chip]
-    room: Room
+    memory: MemoryBudget
     workload: Workload
     flags: Sequence[str]
     source: Path | None
@@ -103,7 +103,7 @@ class _Job:
         with TemporaryDirectory(prefix="treeflash-", ignore_cleanup_errors=True) as scratch:
             if self.source is None:
                 try:
-                    code = self.model.generate("c", layout, self.room)
+                    code = self.model.generate("c", layout, self.memory)
                 except TreeflashError as refusal:
                     yield from (Cell(chip, layout, problem=refusal) for chip in self.chips)
                     return

@@ -21,7 +21,7 @@ from treeflash.training.search.depth import DEPTHS, Examples, Search, search_dep
 from treeflash.training.settings import Settings
 from treeflash.training.splitting.choosing import choose_split
 from treeflash.training.splitting.split import Split
-from treeflash.workflows.report.evaluation import Paper
+from treeflash.workflows.report.evaluation import Predictions
 
 _SECONDS = 15  # after these, no further depth is tried
 _CELLS = 2_000_000  # rows times features times trees, in one fit
@@ -50,12 +50,12 @@ class Depths:
         }
 
 
-def kept_depths(search: Search) -> Depths:
+def stored_depths(search: Search) -> Depths:
     return Depths(_measure(search), search, say("its training rows, when treeflash train chose the depth"))
 
 
 def try_depths(
-    model: ConvertedModel, table: pd.DataFrame, rows: NDArray[np.float32], paper: Paper, progress: Progress
+    model: ConvertedModel, table: pd.DataFrame, rows: NDArray[np.float32], predictions: Predictions, progress: Progress
 ) -> Depths | None:
     """None for a model that has no one score: an anomaly detector, or one with several outputs."""
     if model.ir.task is ir.Task.DETECT or len(model.ir.outputs) > 1:
@@ -68,10 +68,10 @@ def try_depths(
             remark=say("Left out: fitting over {trees} trees at each depth takes too long.", trees=whole(_MOST_TREES)),
         )
 
-    usable = np.flatnonzero(paper.marked & (paper.truth < len(labels)) if labels else paper.marked)
+    usable = np.flatnonzero(predictions.marked & (predictions.truth < len(labels)) if labels else predictions.marked)
     most = np.clip(_CELLS // (rows.shape[1] * len(model.ir.trees)), _FEWEST_ROWS, _MOST_ROWS)
     readings = pd.DataFrame(rows[usable], columns=[feature.name for feature in model.ir.features])
-    answers = np.array(labels)[paper.truth[usable].astype(int)] if labels else paper.truth[usable]
+    answers = np.array(labels)[predictions.truth[usable].astype(int)] if labels else predictions.truth[usable]
     split = choose_split(table.iloc[usable], readings, answers, bool(labels), Settings(()))
     sample = np.sort(np.random.default_rng(split.seed).permutation(len(usable))[:most])
     chosen = usable[sample]

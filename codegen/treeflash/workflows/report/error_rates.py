@@ -7,18 +7,18 @@ import numpy as np
 from treeflash.compiler import ir
 from treeflash.compiler.ir.evaluate import respond
 from treeflash.drawing.wording import class_text
-from treeflash.workflows.report.evaluation import Paper
+from treeflash.workflows.report.evaluation import Predictions
 
 _SHARES = np.arange(101) / 100
 _MOST_CLASSES = 40
 
 
-def error_rates(model: ir.Model, paper: Paper) -> dict[str, Any] | None:
+def error_rates(model: ir.Model, predictions: Predictions) -> dict[str, Any] | None:
     """For each class against the rest, the errors at each whole percentage. None where that has no meaning."""
     if model.task is not ir.Task.CLASSIFY or len(model.outputs) > 1:
         return None
     output = model.outputs[0]
-    truth, shares = paper.truth[paper.counted], paper.values[paper.counted]
+    truth, shares = predictions.truth[predictions.counted], predictions.values[predictions.counted]
     sizes = np.bincount(truth.astype(int), minlength=len(output.labels))[: len(output.labels)]
     rarest_first = [int(at) for at in np.argsort(sizes, kind="stable") if 0 < sizes[at] < len(truth)][:_MOST_CLASSES]
     positions, classes = sorted(rarest_first), []

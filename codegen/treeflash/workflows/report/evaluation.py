@@ -1,4 +1,4 @@
-"""How well the model does: on the user's table, and in the exam that `train` kept with it."""
+"""How well the model does: on the user's table, and in the evaluation that `train` stored with it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from treeflash.support.errors import TreeflashError
 from treeflash.support.language import say, translated
 from treeflash.tables import columns_like, source
 from treeflash.training.evaluation import metrics
-from treeflash.training.metadata import Kept
+from treeflash.training.metadata import TrainingMetadata
 from treeflash.workflows.predicting import estimator_answers
 
 _MOST_CLASSES_IN_A_MATRIX = 40
@@ -38,7 +38,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Sitting:
+class Section:
     """The results on one set of rows."""
 
     title: str
@@ -48,7 +48,7 @@ class Sitting:
 
 
 @dataclass(frozen=True, eq=False)
-class Paper:
+class Predictions:
     """One output's answers on the table, row by row."""
 
     truth: NDArray[np.float64]  # numbers, or positions among the labels with one more for any other; NaN if blank
@@ -58,27 +58,29 @@ class Paper:
     result: Result
 
 
-def kept_sitting(model: ir.Model, kept: Kept) -> Sitting:
+def stored_section(model: ir.Model, metadata: TrainingMetadata) -> Section:
     results = []
-    for column, exam, output in zip(kept.targets, kept.exams, model.outputs, strict=True):
-        unknown = getattr(exam.fairest, "labels", ())[len(output.labels) :]  # a test table may hold other classes
+    for column, evaluation, output in zip(metadata.targets, metadata.evaluations, model.outputs, strict=True):
+        unknown = getattr(evaluation.reported, "labels", ())[
+            len(output.labels) :
+        ]  # a test table may hold other classes
         notes = []
-        if isinstance(exam.train, metrics.Classification) and exam.test:
-            own = {"rows": count(exam.train.rows, "row"), "accuracy": f"{exam.train.accuracy:.1%}"}
+        if isinstance(evaluation.train, metrics.Classification) and evaluation.test:
+            own = {"rows": count(evaluation.train.rows, "row"), "accuracy": f"{evaluation.train.accuracy:.1%}"}
             notes.append(say("On the {rows} that it learnt from, it has an accuracy of {accuracy}.", **own))
-        results.append(Result(column, exam.fairest, (*output.class_names, *map(str, unknown)), tuple(notes)))
-    if kept.exams[0].test is None:
-        rows = say("These figures are for {rows}.", rows=kept.tested_on)
-        return Sitting(say("On its training rows"), f"{rows} {_flattery()}", results)
-    rows = say("The exam that treeflash train gave it, on {rows}.", rows=kept.tested_on)
-    return Sitting(say("On held-out rows"), rows, results, kept.is_independent)
+        results.append(Result(column, evaluation.reported, (*output.class_names, *map(str, unknown)), tuple(notes)))
+    if metadata.evaluations[0].test is None:
+        rows = say("These figures are for {rows}.", rows=metadata.tested_on)
+        return Section(say("On its training rows"), f"{rows} {_optimism()}", results)
+    rows = say("The exam that treeflash train gave it, on {rows}.", rows=metadata.tested_on)
+    return Section(say("On held-out rows"), rows, results, metadata.is_independent)
 
 
-def _flattery() -> str:
+def _optimism() -> str:
     return say("They flatter it: only rows that it has never seen tell how it will do in use.")
 
 
-def table_sitting(name: str, learnt: NDArray[np.bool_] | None, papers: list[Paper]) -> Sitting:
+def table_section(name: str, learnt: NDArray[np.bool_] | None, outputs: list[Predictions]) -> Section:
     """`learnt` flags the rows that the model was fitted on, where that is known."""
     if learnt is None:
         rows = say(
@@ -86,12 +88,12 @@ def table_sitting(name: str, learnt: NDArray[np.bool_] | None, papers: list[Pape
             "that it has never seen tell how it will do in use.",
             name=name,
         )
-    elif (papers[0].counted & learnt).any():
+    elif (outputs[0].counted & learnt).any():
         rows = say("These figures are for the rows of {name}, all of which it learnt from.", name=name)
-        rows += f" {_flattery()}"
+        rows += f" {_optimism()}"
     else:
         rows = say("These figures are for the rows of {name} that it did not learn from.", name=name)
-    return Sitting(say("On {name}", name=name), rows, [paper.result for paper in papers])
+    return Section(say("On {name}", name=name), rows, [predictions.result for predictions in outputs])
 
 
 def target_columns(model: ir.Model, table: pd.DataFrame, targets: Sequence[str]) -> list[str]:
@@ -109,13 +111,13 @@ def target_columns(model: ir.Model, table: pd.DataFrame, targets: Sequence[str])
     return columns
 
 
-def sit_exam(
+def evaluate(
     model: ConvertedModel, table: pd.DataFrame, columns: Sequence[str], learnt: NDArray[np.bool_] | None
-) -> list[Paper]:
+) -> list[Predictions]:
     """Rows that are known to be `learnt` do not count, unless there are no others."""
     truths = [_truth(table, column, output) for column, output in zip(columns, model.ir.outputs, strict=True)]
     answers = estimator_answers(model, table.drop(columns=columns))
-    papers, start = [], 0
+    outputs, start = [], 0
     for index, (column, output, truth) in enumerate(zip(columns, model.ir.outputs, truths, strict=True)):
         width = len(output.labels) if model.ir.task is ir.Task.CLASSIFY else 1
         values, start = answers.values[:, start : start + width], start + width
@@ -140,8 +142,8 @@ def sit_exam(
         )
         names = (*output.class_names, say("(another class)")) if foreign else output.class_names
         result = Result(column, found, names, tuple(note.format(rows=count(n, "row")) for note, n in notes if n))
-        papers.append(Paper(truth, marked, counted, values, result))
-    return papers
+        outputs.append(Predictions(truth, marked, counted, values, result))
+    return outputs
 
 
 def _truth(table: pd.DataFrame, column: str, output: ir.Output) -> NDArray[np.float64]:

@@ -19,12 +19,19 @@ from treeflash.support.errors import TreeflashError
 from treeflash.support.language import say
 from treeflash.support.progress import Progress, silent
 from treeflash.training.evaluation.printouts import p_value
-from treeflash.training.metadata import read_kept
+from treeflash.training.metadata import read_metadata
 from treeflash.workflows.pages import render_page
 from treeflash.workflows.report import payload
-from treeflash.workflows.report.depths import kept_depths, try_depths
+from treeflash.workflows.report.depths import stored_depths, try_depths
 from treeflash.workflows.report.error_rates import error_rates, own_caution
-from treeflash.workflows.report.evaluation import Paper, Sitting, kept_sitting, sit_exam, table_sitting, target_columns
+from treeflash.workflows.report.evaluation import (
+    Predictions,
+    Section,
+    evaluate,
+    stored_section,
+    table_section,
+    target_columns,
+)
 from treeflash.workflows.report.importance import importance
 from treeflash.workflows.report.size import size
 from treeflash.workflows.report.verification import Verification, verify_code
@@ -59,35 +66,36 @@ def make_report(
         )
     if model.ir.window and table is not None:
         raise TreeflashError("A report takes no --data for a model of windows. Leave it out: train's exam is shown.")
-    kept = read_kept(model.estimator, model.ir)
-    sittings = [kept_sitting(model.ir, kept)] if kept else []
-    depths = kept_depths(kept.search) if kept and kept.search else None
-    readings, rows, name, exam, errors, marked = None, None, None, [], None, None
+    metadata = read_metadata(model.estimator, model.ir)
+    sections = [stored_section(model.ir, metadata)] if metadata else []
+    depths = stored_depths(metadata.search) if metadata and metadata.search else None
+    readings, rows, name, predictions, errors, marked = None, None, None, [], None, None
     if table is not None:
         columns = target_columns(model.ir, table, targets)
         readings, name = table.drop(columns=columns), Path(table.attrs.get("source", "the table")).name
         rows = tables.to_rows(readings, model.ir.features)
         if columns:
-            learnt = kept.learnt_rows(rows) if kept else None
-            exam = sit_exam(model, table, columns, learnt)
-            marked = table_sitting(name, learnt, exam)
-            is_own = kept and columns == [
-                name for target in kept.targets for name in tables.columns_like(table, target)
+            learnt = metadata.learnt_rows(rows) if metadata else None
+            predictions = evaluate(model, table, columns, learnt)
+            marked = table_section(name, learnt, predictions)
+            is_own = metadata and columns == [
+                name for target in metadata.targets for name in tables.columns_like(table, target)
             ]
-            if learnt is None or not is_own:  # or the kept exam has said it all
-                sittings.append(marked)
-            depths, errors = depths or try_depths(model, table, rows, exam[0], progress), error_rates(model.ir, exam[0])
+            if learnt is None or not is_own:  # or the stored evaluation has said it all
+                sections.append(marked)
+            depths = depths or try_depths(model, table, rows, predictions[0], progress)
+            errors = error_rates(model.ir, predictions[0])
     verification = verify_code(model, readings, progress)
 
     progress("Drawing", 0, 0)
     weights, c = importance(model), model.generate("c")
-    points = _points(model.ir, rows, exam) if with_points and rows is not None else []
+    points = _points(model.ir, rows, predictions) if with_points and rows is not None else []
     code, rules = c.files, None  # neither MicroPython nor a file of rules can hold a window
     if not model.ir.window:
         code, rules = c.files | model.generate("micropython").files, rules_file(model.ir)
     rules_name = f"{model.name}.txt"
     data = {
-        "model": payload.describe(model.ir, rows, _output_names(model.ir, sittings), _criterion(model)),
+        "model": payload.describe(model.ir, rows, _output_names(model.ir, sections), _criterion(model)),
         "regions": {"start": weights.ranking[:2], "points": points},
         "depths": depths and depths.chart(model.ir),
         "errors": errors,
@@ -103,8 +111,8 @@ def make_report(
         table=name,
         n_points=len(points),
         importance=weights,
-        has_truths=bool(exam),
-        sittings=sittings,
+        has_truths=bool(predictions),
+        sections=sections,
         depths=depths,
         errors_rows=errors and marked and marked.rows,
         verification=verification,
@@ -153,17 +161,17 @@ def _criterion(model: ConvertedModel) -> str | None:
     return {"gini": "gini", "entropy": "entropy", "log_loss": "entropy"}.get(str(criterion))
 
 
-def _output_names(model: ir.Model, sittings: list[Sitting]) -> list[str]:
-    if sittings:
-        return [result.column for result in sittings[-1].results]
+def _output_names(model: ir.Model, sections: list[Section]) -> list[str]:
+    if sections:
+        return [result.column for result in sections[-1].results]
     if len(model.outputs) == 1:
         return [say("Answer")]
     return [say("Output {number}", number=at + 1) for at in range(len(model.outputs))]
 
 
-def _points(model: ir.Model, rows: NDArray[np.float32], exam: list[Paper]) -> list[dict[str, Any]]:
+def _points(model: ir.Model, rows: NDArray[np.float32], predictions: list[Predictions]) -> list[dict[str, Any]]:
     chosen = np.random.default_rng(0).permutation(len(rows))[:MOST_POINTS]
-    truths = exam[0].truth[chosen] if exam else np.full(len(chosen), np.nan)
+    truths = predictions[0].truth[chosen] if predictions else np.full(len(chosen), np.nan)
     has_colour = truths < (len(model.outputs[0].labels) or np.inf)
     return [
         {"row": row, "truth": truth if is_known else None}

@@ -1,11 +1,11 @@
 """A header and a source file in C99."""
 
 from treeflash.compiler.emitters.c import arrays
-from treeflash.compiler.emitters.c.branches import Nest
+from treeflash.compiler.emitters.c.branches import BranchWriter
 from treeflash.compiler.emitters.c.spelling import Spelling
 from treeflash.compiler.emitters.c.window import FrontEnd
 from treeflash.compiler.emitters.definitions import Definitions
-from treeflash.compiler.emitters.generated import Room
+from treeflash.compiler.emitters.generated import MemoryBudget
 from treeflash.compiler.emitters.literals import c_comment, c_float, c_paragraph, c_string
 from treeflash.compiler.ir import Model
 from treeflash.compiler.lowering import Program, Target, lower
@@ -19,7 +19,7 @@ _MEGA_FLASH = 240_000  # beside a sketch
 _AVR_TABLES, _AVR_ARRAY = 60_000, 2**15  # bytes: all of the arrays stay under the first, and each under the second
 
 
-def obstacle_to_branches(model: Model, room: Room) -> str | None:
+def obstacle_to_branches(model: Model, room: MemoryBudget) -> str | None:
     nodes = f"{model.n_nodes:,} nodes of nested if/else"
     if model.n_nodes > _MOST_NODES:
         return f"{nodes} would be slow to compile"
@@ -59,7 +59,7 @@ def files(program: Program) -> dict[str, str]:
         "number": c_float,
         "string": c_string,
     }
-    definitions = Definitions(**values, arrays=arrays, tables=tables, nest=Nest(program, spelling))
+    definitions = Definitions(**values, arrays=arrays, tables=tables, writer=BranchWriter(program, spelling))
     definitions.load("c/portability.j2", called="flash")
     definitions.load("c/readings.j2", called="readings")
     definitions.load("c/api.j2", called="api")

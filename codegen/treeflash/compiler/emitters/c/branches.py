@@ -10,7 +10,7 @@ from treeflash.compiler.lowering import Program
 from treeflash.compiler.lowering.branches import Ask, Call, Comparison, Else, End, Function, Leaf, Line, Question
 
 
-class Nest:
+class BranchWriter:
     def __init__(self, program: Program, spelling: Spelling) -> None:
         self._program, self._c = program, spelling
         self._condition = cache(self._spell_question)

@@ -1,10 +1,10 @@
 """One module for MicroPython 1.20 and later, which CPython runs too."""
 
 from treeflash.compiler.emitters.definitions import Definitions
-from treeflash.compiler.emitters.generated import Room
+from treeflash.compiler.emitters.generated import MemoryBudget
 from treeflash.compiler.emitters.literals import python_comment, python_paragraph, python_string
 from treeflash.compiler.emitters.micropython import values as spell
-from treeflash.compiler.emitters.micropython.branches import Nest
+from treeflash.compiler.emitters.micropython.branches import BranchWriter
 from treeflash.compiler.ir import Model
 from treeflash.compiler.lowering import Program
 from treeflash.support.rendering import render
@@ -17,7 +17,7 @@ _HEAP_A_BYTE = 2  # of data
 _ESP32_HEAP = 160_000  # what is free on one with no PSRAM
 
 
-def obstacle_to_branches(model: Model, room: Room) -> str | None:
+def obstacle_to_branches(model: Model, room: MemoryBudget) -> str | None:
     if model.n_nodes * _HEAP_A_NODE > room.heap:
         return f"importing {model.n_nodes:,} nodes of nested if/else might take over {room.heap:,} bytes of heap"
     return None
@@ -43,7 +43,7 @@ def files(program: Program) -> dict[str, str]:
         "inputs": program.inputs,
         "form": program.form,
         "multi": len(model.outputs) > 1,
-        "nest": Nest(program),
+        "writer": BranchWriter(program),
         "spell": spell,
         "comment": python_comment,
         "paragraph": python_paragraph,

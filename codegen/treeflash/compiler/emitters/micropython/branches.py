@@ -13,7 +13,7 @@ from treeflash.compiler.lowering.inputs import Categorical
 _ROOM_IN_A_QUESTION = 56
 
 
-class Nest:
+class BranchWriter:
     def __init__(self, program: Program) -> None:
         self._program = program
         self.features = naming.feature_constants(program.model)

@@ -23,7 +23,7 @@ Rows = NDArray[np.float32]
 
 
 class Preprocessing:
-    """Use it only inside `asking`."""
+    """Use it only inside `safely`."""
 
     def __init__(self, unwrapped: Unwrapped, draft: Draft, feature_names: Sequence[str] | None) -> None:
         self.draft, intake, first = draft, draft.intake, unwrapped.first_step
