@@ -12,8 +12,8 @@ from joblib import Memory, Parallel, delayed
 from benchmarks.cases import Case, Rows
 from benchmarks.entries import ENTRIES, Entry
 from treeflash.cli.printing import progress_bar
+from treeflash.support.choices import LAYOUTS
 from treeflash.toolchains import CHIPS, Build, BuildError, DoesNotFit, Driver, ProgramFault, ToolCrash, TooSlow
-from treeflash.workflows.measuring import LAYOUTS
 from treeflash.workflows.measuring.cost import Size, Work, size_of, work_of
 from treeflash.workflows.measuring.workload import Workload
 

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.preprocessing import MinMaxScaler
 
 from benchmarks.cases import Case
-from treeflash.workflows.measuring import LAYOUTS
+from treeflash.support.choices import LAYOUTS
 
 _INT16_MAX = 32767
 

@@ -14,9 +14,9 @@ import numpy as np
 import sklearn
 
 from benchmarks.cases import NAMES, NOT_SHIPPED, Case, load_case
+from treeflash.support.choices import LAYOUTS
 from treeflash.support.output import write_files
 from treeflash.toolchains import CHIPS, Build, Chip, DoesNotFit
-from treeflash.workflows.measuring import LAYOUTS
 from treeflash.workflows.measuring.cost import predict_driver, size_of, work_of
 from treeflash.workflows.measuring.workload import Workload, spread
 

@@ -8,8 +8,8 @@ from benchmarks.counting import Figures, Results
 from benchmarks.entries import ENTRIES
 from benchmarks.micropython import Timings
 from benchmarks.targets import Verdict
+from treeflash.support.choices import LAYOUTS
 from treeflash.toolchains import CHIPS
-from treeflash.workflows.measuring import LAYOUTS
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> str:

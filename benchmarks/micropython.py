@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.cases import COUNTED_ROWS, Case
 from benchmarks.targets import Verdict
 from treeflash.harness.targets.micropython import find_micropython
-from treeflash.workflows.measuring import LAYOUTS
+from treeflash.support.choices import LAYOUTS
 from treeflash.workflows.measuring.workload import spread
 
 _LARGEST_HEAP = 16_000  # in KiB, as are the searches

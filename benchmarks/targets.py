@@ -7,8 +7,8 @@ from statistics import geometric_mean
 from benchmarks.cases import Case
 from benchmarks.counting import Results
 from benchmarks.entries import RIVALS
+from treeflash.support.choices import LAYOUTS
 from treeflash.toolchains import CHIPS
-from treeflash.workflows.measuring import LAYOUTS
 
 _NO_FPU, _FPU = ("rv32imc", "cortex-m0"), ("esp32", "cortex-m4f")
 _SMALLEST = "wisconsin-tree"  # its walker is larger than its table

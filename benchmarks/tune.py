@@ -9,8 +9,8 @@ from benchmarks.counting import LEVELS, Results, count_all
 from benchmarks.entries import RIVALS
 from benchmarks.options import load_cases, occupancy_option, subset_option
 from benchmarks.targets import best_peer, verdicts
+from treeflash.support.choices import LAYOUTS
 from treeflash.toolchains import CHIPS
-from treeflash.workflows.measuring import LAYOUTS
 
 _FOLDER = ROOT / "build" / "tune"
 

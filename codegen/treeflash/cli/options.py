@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
+from treeflash.support.choices import LANGUAGES, LAYOUTS
+
 _FILE = click.Path(path_type=Path)
 
-lang_option = click.option(
-    "--lang", type=click.Choice(["c", "micropython"], case_sensitive=False), default="c", show_default=True
-)
+lang_option = click.option("--lang", type=click.Choice(LANGUAGES, case_sensitive=False), default="c", show_default=True)
 layout_option = click.option(
     "--layout",
-    type=click.Choice(["auto", "branches", "table"], case_sensitive=False),
+    type=click.Choice(["auto", *LAYOUTS], case_sensitive=False),
     default="auto",
     show_default=True,
     help="branches is readable nested if/else, and the fastest; table is the smallest.",
@@ -22,6 +22,16 @@ layout_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object; all else goes to stderr.")
 port_option = click.option("--port", help="The board's serial port, such as COM5 or /dev/ttyUSB0.")
 data_option = click.option("--data", type=_FILE, metavar="TABLE", help="Your readings: a CSV, TSV or xlsx file.")
+
+
+class ChipsOption(click.Option):
+    """Its help lists the emulated chips at `{chips}`. They are imported only when the help is shown."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        from treeflash.toolchains import CHIPS
+
+        self.help = str(self.help).format(chips=", ".join(CHIPS))
+        return super().get_help_record(ctx)
 
 
 def comma_list(ctx: click.Context, parameter: click.Parameter, text: str | None) -> list[str] | None:

@@ -1,1 +1,1 @@
-"""From an estimator to code: importers, the IR, passes and emitters, in that order."""
+"""From an estimator to code. `driver.py` names the stages in order."""

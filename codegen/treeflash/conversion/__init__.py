@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from treeflash.compiler import ir
-from treeflash.compiler.emitters import Generated, MemoryBudget, emit
+from treeflash.compiler.driver import compile_model
+from treeflash.compiler.emitters import Generated
 from treeflash.compiler.importers import import_model
+from treeflash.compiler.lowering.layout import MemoryBudget
 from treeflash.loading import load
 from treeflash.loading.bundles import Bundle, is_bundle
 from treeflash.loading.labels import with_labels, with_stored_names
@@ -33,7 +35,7 @@ class ConvertedModel:
 
     def generate(self, lang: str = "c", layout: str = "auto", memory: MemoryBudget | None = None) -> Generated:
         """The code as text. `memory` tells the `auto` layout what the board has."""
-        return emit(self.ir, lang, layout, memory or MemoryBudget())
+        return compile_model(self.ir, lang, layout, memory or MemoryBudget())
 
     def write(self, folder: str | PathLike[str], lang: str = "c", layout: str = "auto") -> list[Path]:
         """Write the code into `folder`, and return the paths."""

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from anyascii import anyascii
 
+from treeflash.support.text import matches
+
 ACCENTED = "àèìòùÀÈÌÒÙáéíóúýÁÉÍÓÚÝâêîôûÂÊÎÔÛãñõÃÑÕäëïöüÿÄËÏÖÜåÅ¿¡°µß²³çÇøØ"
 """What both firmwares can draw besides ASCII. All of it is Latin-1."""
 
@@ -42,17 +44,6 @@ def _drawable(name: str) -> str:
     return " ".join("".join(char if char.isprintable() else " " for char in letters).split())
 
 
-def matches(text: str, names: Sequence[str]) -> list[int]:
-    """The positions of the names that `text` is: exactly if any is; else but for case, accents and spacing."""
-    for form in (str, _without_case, _loosely):
-        if found := [position for position, name in enumerate(names) if form(name) == form(text)]:
-            return found
-    return []
-
-
-def _without_case(text: str) -> str:
-    return unicodedata.normalize("NFC", text).strip().casefold()
-
-
-def _loosely(text: str) -> str:
-    return "".join(anyascii(text).lower().replace("_", " ").split()) or text
+def positions_named(text: str, names: Sequence[str]) -> list[int]:
+    """As `matches`, and failing that as the display spells the names."""
+    return matches(text, names) or matches(text, list(map(_drawable, names)))

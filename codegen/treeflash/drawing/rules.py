@@ -7,9 +7,9 @@ import numpy as np
 from treeflash.compiler import ir
 from treeflash.compiler.ir import evaluate, floats
 from treeflash.drawing.outline import Entry, outline
-from treeflash.drawing.wording import Role, category_names, class_text, count, features_with_gaps, one_line, role_of
+from treeflash.drawing.wording import Role, category_names, class_text, features_with_gaps, one_line, role_of
 from treeflash.rules.words import VERSION, written
-from treeflash.support.language import say, whole
+from treeflash.support.language import count, say, whole
 
 _MOST_INDENTS = 30  # beyond it a line gives its depth as a number, or a deep tree's text would grow quadratically
 

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from treeflash.compiler import ir
-from treeflash.drawing.wording import count
-from treeflash.support.language import say, whole
+from treeflash.support.language import count, say, whole
 
 
 def purpose(model: ir.Model) -> str:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from treeflash.compiler import ir
 from treeflash.compiler.ir import evaluate
 from treeflash.compiler.ir.questions import question
-from treeflash.support.language import say, translated, whole
+from treeflash.support.language import count, say, whole
 
 _MOST_PERCENTS = 20
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -189,10 +189,6 @@ def number(value: float) -> str:
 def percent(share: float) -> str:
     """Only all is 100%, and only none is 0%."""
     return ">99%" if 0.995 <= share < 1 - 1e-9 else "<1%" if 1e-9 < share <= 0.005 else f"{share:.0%}"
-
-
-def count(amount: int, one: str, many: str = "") -> str:
-    return f"{whole(amount)} {translated(one if amount == 1 else many or one + 's')}"
 
 
 def _amount(samples: float) -> str:

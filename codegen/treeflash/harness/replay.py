@@ -11,9 +11,10 @@ from treeflash.compiler.ir.floats import LARGEST
 from treeflash.conversion import ConvertedModel
 from treeflash.harness.results.comparing import compare
 from treeflash.harness.results.explaining import answer_text
-from treeflash.harness.results.result import TargetResult, count
+from treeflash.harness.results.result import TargetResult
 from treeflash.harness.targets.runner import Run
 from treeflash.oracle import reference
+from treeflash.support.language import count
 from treeflash.windows.statistics import statistics_at, window_starts
 
 

@@ -18,7 +18,7 @@ from treeflash.harness.cases import Cases, ask_estimator
 from treeflash.harness.replay import Replay
 from treeflash.harness.results.comparing import compare
 from treeflash.harness.results.explaining import explain, most_telling
-from treeflash.harness.results.result import Result, TargetResult, count
+from treeflash.harness.results.result import Result, TargetResult
 from treeflash.harness.scale import missing_scaler, scaler_doubt
 from treeflash.harness.sources import find_source
 from treeflash.harness.targets.runner import CodeFault, Job
@@ -26,6 +26,7 @@ from treeflash.harness.user_rows import as_readings, held_rows
 from treeflash.loading.scalers import missing_scaler_notice
 from treeflash.oracle.probes import plan_probes
 from treeflash.support.errors import ScalerWarning, ToolError, TreeflashError
+from treeflash.support.language import count
 from treeflash.support.output import CODE_FORMAT
 from treeflash.support.processes import split_command
 from treeflash.support.progress import Progress, silent

@@ -17,6 +17,7 @@ from treeflash.loading import is_binary, load_checked
 from treeflash.loading.bundles import words
 from treeflash.loading.placeholders import NotLoaded, needs_trust, parts_of
 from treeflash.support.errors import TreeflashError
+from treeflash.support.text import guess_separator
 from treeflash.tables.files.formats import encoding_of
 
 _NUMBERED = r"(?P<number>\d+)\s*[\s,;:=]\s*(?P<name>.+)", r"(?P<name>.+?)\s*[\t,;:=]\s*(?P<number>\d+)"
@@ -42,7 +43,7 @@ def read_labels(path: str | PathLike[str], trust: bool = False) -> Any:
             raise TreeflashError(
                 f"{path} is not valid JSON ({error}). Mend it, or put one name on each line."
             ) from None
-    separator = max(",;\t", key=text.count)
+    separator = guess_separator(text.splitlines(), "\t;,") or ","
     rows = [(line.strip(), cells) for line in text.splitlines() if (cells := _cells(line, separator))]
     if len(rows) == 1:
         return rows[0][1]

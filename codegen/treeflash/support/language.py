@@ -39,6 +39,10 @@ def say(text: str, /, **values: object) -> str:
     return translated(text).format(**values)
 
 
+def count(amount: int, one: str, many: str = "") -> str:
+    return f"{whole(amount)} {translated(one if amount == 1 else many or one + 's')}"
+
+
 def whole(number: float) -> str:
     """With the language's own mark between thousands."""
     return f"{number:,.0f}".replace(",", say("1,000")[1:-3])

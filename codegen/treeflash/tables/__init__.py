@@ -1,6 +1,6 @@
 """Tables of readings, as people save them."""
 
-from treeflash.tables.columns import columns_like, find_column, fold, match_column, place, source
+from treeflash.tables.columns import columns_like, find_column, match_column, place, source
 from treeflash.tables.joining import join_tables, sources
 from treeflash.tables.logs.lines import Line, read_line
 from treeflash.tables.reading import read_table, skipped_lines
@@ -12,7 +12,6 @@ __all__ = [
     "as_held",
     "columns_like",
     "find_column",
-    "fold",
     "join_tables",
     "label_positions",
     "match_column",

@@ -1,26 +1,15 @@
 """Finds a column by its name as someone typed it."""
 
 import difflib
-import unicodedata
 from collections.abc import Hashable
 
 import pandas as pd
 
 from treeflash.support.errors import TreeflashError
+from treeflash.support.text import fold, matches
 from treeflash.tables.values.cells import clean
 
 _LISTED = 15
-
-
-def fold(text: str) -> str:
-    """The same for texts that differ only in case, in spaces, or in how their characters are composed."""
-    return clean(unicodedata.normalize("NFKC", text).casefold())
-
-
-def _loosely(text: str) -> str:
-    """Also without accents, and with spaces for the underscores that LightGBM and others put in their place."""
-    letters = unicodedata.normalize("NFD", fold(text).replace("_", " "))
-    return clean("".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f"))
 
 
 def source(frame: pd.DataFrame) -> str:
@@ -37,11 +26,7 @@ def columns_like(frame: pd.DataFrame, name: str) -> list[str]:
     """The closest in spelling, if any is close."""
     if name in frame.columns:
         return [name]
-    for spelling in (clean, fold, _loosely):
-        wanted = spelling(name)
-        if found := [column for column in frame.columns if spelling(str(column)) == wanted]:
-            return found
-    return []
+    return list(frame.columns[matches(clean(name), list(map(str, frame.columns)))])
 
 
 def match_column(frame: pd.DataFrame, name: str) -> str:

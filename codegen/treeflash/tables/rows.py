@@ -9,7 +9,8 @@ from pandas.api.types import is_numeric_dtype
 
 from treeflash.compiler import ir
 from treeflash.support.errors import TreeflashError
-from treeflash.tables.columns import columns_like, find_column, fold, place, source
+from treeflash.support.text import fold
+from treeflash.tables.columns import columns_like, find_column, place, source
 from treeflash.tables.values.cells import is_gap, read_number
 from treeflash.tables.values.labels import label_positions, meaning
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from treeflash.compiler.emitters import Generated, MemoryBudget
+from treeflash.compiler.emitters import Generated
+from treeflash.compiler.lowering.layout import MemoryBudget
 from treeflash.conversion import convert
 from treeflash.device.hardware.boards import find_board
 from treeflash.support.output import write_files

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from treeflash.drawing.wording import count
 from treeflash.support import language
 from treeflash.support.errors import TreeflashError
+from treeflash.support.language import count
 from treeflash.support.output import Kind, check_replaceable
 from treeflash.support.rendering import render
 

@@ -13,9 +13,9 @@ import pandas as pd
 from treeflash.compiler import ir
 from treeflash.conversion import ConvertedModel
 from treeflash.drawing.summary import some_of
-from treeflash.drawing.wording import count
 from treeflash.oracle import reference
 from treeflash.support.errors import TreeflashError
+from treeflash.support.language import count
 from treeflash.support.output import write_files
 from treeflash.tables import as_held, read_line, to_rows
 from treeflash.tables.files.sheets import Sheet, read_sheet

@@ -21,7 +21,7 @@ import treeflash
 from tests.checks import LAYOUTS, WARNINGS, assert_exact, clang, gcc, python_module
 from tests.models import triage, triage_tree, wisconsin, wisconsin_tree
 from tests.tools import need_chip, need_program
-from treeflash.compiler.emitters import MemoryBudget
+from treeflash.compiler.lowering.layout import MemoryBudget
 from treeflash.device.hardware.boards import find_board
 
 

@@ -12,7 +12,7 @@ from tests import zoo
 from tests.checks import LAYOUTS, python_module
 from tests.models import triage, triage_tree, wisconsin_tree
 from tests.tools import need_micropython
-from treeflash.compiler.emitters import MemoryBudget
+from treeflash.compiler.lowering.layout import MemoryBudget
 
 
 def forest(depth=5):

@@ -6,7 +6,7 @@ import pytest
 from tests.firmware import shapes
 from treeflash.compiler import ir
 from treeflash.device.description import Description
-from treeflash.device.display_names import drawn_names, matches
+from treeflash.device.display_names import drawn_names, positions_named
 from treeflash.device.hardware.boards import find_board
 from treeflash.device.hardware.sensors import Sensor, bind_sensors, column_names, stand_in
 from treeflash.device.project.setup import Choices, plan_setup
@@ -92,9 +92,9 @@ def test_drawn_names_keep_accents_and_stay_distinct():
 
 
 def test_an_exact_name_wins_over_a_loose_one():
-    assert matches("año", ["ano", "Año"]) == [1]
-    assert matches("a_b", ["a b", "a_b"]) == [1]
-    assert matches("AB", ["a b", "a_b"]) == [0, 1]
+    assert positions_named("año", ["ano", "Año"]) == [1]
+    assert positions_named("a_b", ["a b", "a_b"]) == [1]
+    assert positions_named("AB", ["a b", "a_b"]) == [0, 1]
 
 
 def outlets(board, names, *texts):

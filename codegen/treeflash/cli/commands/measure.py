@@ -3,8 +3,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from treeflash.cli.options import data_option, json_option, model_argument
+from treeflash.cli.options import ChipsOption, data_option, json_option, model_argument
 from treeflash.cli.printing import print_json, progress_bar, read_data
+from treeflash.support.choices import LAYOUTS
 
 if TYPE_CHECKING:
     from treeflash import ConvertedModel
@@ -17,12 +18,13 @@ if TYPE_CHECKING:
     "--on",
     multiple=True,
     metavar="CHIP,...",
-    help="Of esp32, rv32imc, cortex-m0, cortex-m4f and avr.  [default: the board's chip, or all]",
+    cls=ChipsOption,
+    help="Any of {chips}.  [default: the board's chip, or all]",
 )
 @click.option("--board", metavar="BOARD", help="Say whether the model fits it. See `treeflash boards`.")
 @click.option(
     "--layout",
-    type=click.Choice(["both", "auto", "branches", "table"], case_sensitive=False),
+    type=click.Choice(["both", "auto", *LAYOUTS], case_sensitive=False),
     default="both",
     show_default=True,
     help="auto is the one that `generate` would choose.",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treeflash.cli.options import comma_list, json_option, layout_option
+from treeflash.cli.options import ChipsOption, comma_list, json_option, layout_option
 from treeflash.cli.printing import command_line, console, print_json, progress_bar
 
 if TYPE_CHECKING:
@@ -156,7 +156,7 @@ def _choice(*choices: str) -> click.Choice:
     help="Of two classes, answer CLASS wherever at least SHARE of the training rows have it.",
 )
 @click.option("--max-flash", type=click.IntRange(1), metavar="BYTES", help="Pick the best depth and trees that fit.")
-@click.option("--on", metavar="CHIP", help="Where --max-flash is measured: esp32, rv32imc, cortex-m0, cortex-m4f, avr.")
+@click.option("--on", metavar="CHIP", cls=ChipsOption, help="Where --max-flash is measured: {chips}.")
 @click.option("--board", metavar="BOARD", help="Fit this board's chip and its free flash. See `treeflash boards`.")
 @layout_option
 @json_option

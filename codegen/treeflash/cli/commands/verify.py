@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treeflash.cli.options import data_option, json_option, layout_option, model_argument, port_option
+from treeflash.cli.options import ChipsOption, data_option, json_option, layout_option, model_argument, port_option
 from treeflash.cli.printing import command_line, print_json, progress_bar, read_data
 from treeflash.support.errors import TreeflashError
 from treeflash.support.output import Kind, check_replaceable
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     multiple=True,
     default=["native"],
     metavar="TARGET,...",
-    help="Where to run the code: native (the default), micropython, firmware, board, "
-    "or the emulated esp32, rv32imc, cortex-m0, cortex-m4f and avr.",
+    cls=ChipsOption,
+    help="Where to run the code: native (the default), micropython, firmware, board, or an emulated {chips}.",
 )
 @click.option("--source", type=click.Path(path_type=Path), metavar="DIR", help="Check the code generated there.")
 @layout_option

@@ -1,6 +1,6 @@
 """Every decision that is no language's: how readings are checked, what leaves hold, and how the trees are laid out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
 
@@ -11,9 +11,8 @@ from treeflash.compiler.lowering.forms.form import Form, Target
 from treeflash.compiler.lowering.inputs import Inputs
 from treeflash.compiler.lowering.keys import Keys, choose_keys
 from treeflash.compiler.lowering.packing import Table, pack
-from treeflash.compiler.passes import drop_unreachable
 
-__all__ = ["Program", "Target", "lower", "prune"]
+__all__ = ["Program", "Target", "lower"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +63,6 @@ class Program:
     @property
     def values_in_words(self) -> str:
         return {Task.CLASSIFY: "probabilities", Task.DETECT: "anomaly score", Task.REGRESS: "numbers"}[self.model.task]
-
-
-def prune(model: Model) -> Model:
-    return replace(model, trees=tuple(drop_unreachable(tree, model.features) for tree in model.trees))
 
 
 def lower(pruned: Model, model_id: str, target: Target) -> Program:

@@ -1,5 +1,8 @@
 """Exact rewrites of trees. Each gives trees numbered in preorder, so that a left child follows its parent."""
 
+from dataclasses import replace
+
+from treeflash.compiler.ir import Model
 from treeflash.compiler.passes.leaves import share_leaves, with_leaf_values
 from treeflash.compiler.passes.merge import merge_siblings, needless_splits
 from treeflash.compiler.passes.reach import drop_unreachable, missing_reaches
@@ -9,6 +12,11 @@ __all__ = [
     "merge_siblings",
     "missing_reaches",
     "needless_splits",
+    "prune",
     "share_leaves",
     "with_leaf_values",
 ]
+
+
+def prune(model: Model) -> Model:
+    return replace(model, trees=tuple(drop_unreachable(tree, model.features) for tree in model.trees))

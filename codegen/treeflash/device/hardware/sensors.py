@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from treeflash.compiler import ir
 from treeflash.device.description import Input, parse_number
-from treeflash.device.display_names import matches
+from treeflash.device.display_names import positions_named
 from treeflash.device.hardware.boards import Board
 from treeflash.device.hardware.parts import LAST_ONE_WIRE_PIN, PARTS, Attached, Channel, Part
 from treeflash.device.hardware.pins import input_pin, output_pin
@@ -78,7 +78,7 @@ def bind_sensors(inputs: Sequence[Input], board: Board, texts: Sequence[str]) ->
 
     names = [feature.name for feature in inputs]
     for binding in bindings:
-        if len(found := matches(binding["feature"], names)) != 1:
+        if len(found := positions_named(binding["feature"], names)) != 1:
             unused[binding.string] = f"The model has no single feature of that name. It has {', '.join(names)}."
         elif inputs[found[0]].ignored:
             unused[binding.string] = "The model's pipeline drops that column, so it needs no sensor. Leave it out."
@@ -198,7 +198,7 @@ def _outlet(binding: re.Match[str], board: Board, whole: Sequence[Attached]) -> 
     alike = [attached for attached in whole if attached.part is part]
     attached = alike[0] if len(alike) == 1 and not binding["pin"] else _attach(part, binding["pin"], board)
     names = [channel.name for channel in part.channels]
-    if len(found := matches(binding["channel"], names) if binding["channel"] else range(len(names))) != 1:
+    if len(found := positions_named(binding["channel"], names) if binding["channel"] else range(len(names))) != 1:
         raise TreeflashError(f"Name one of its channels, as in {attached}.{names[0]}. It has {', '.join(names)}.")
     return attached, part.channels[found[0]]
 
@@ -214,7 +214,7 @@ def _spellings(outlet: Outlet) -> list[str]:
 
 
 def _namesake(feature: Input, outlets: Sequence[Outlet]) -> Outlet | None:
-    found = [outlet for outlet in outlets if matches(feature.name, _spellings(outlet))]
+    found = [outlet for outlet in outlets if positions_named(feature.name, _spellings(outlet))]
     if feature.ignored or feature.categories or not found:
         return None
     if len(found) > 1:

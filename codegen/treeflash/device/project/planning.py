@@ -7,8 +7,10 @@ from importlib.resources import files
 from pathlib import Path
 
 from treeflash.compiler import ir
-from treeflash.compiler.emitters import Generated, MemoryBudget, least_bytes
+from treeflash.compiler.driver import least_bytes
+from treeflash.compiler.emitters import Generated
 from treeflash.compiler.emitters.literals import c_float, c_string, python_bytes, python_string
+from treeflash.compiler.lowering.layout import MemoryBudget
 from treeflash.conversion import ConvertedModel
 from treeflash.device.description import Description
 from treeflash.device.hardware.boards import Board

@@ -9,7 +9,7 @@ import numpy as np
 from treeflash.compiler import ir
 from treeflash.conversion import ConvertedModel
 from treeflash.device.description import Description, Input
-from treeflash.device.display_names import Name, matches, shown_names
+from treeflash.device.display_names import Name, positions_named, shown_names
 from treeflash.device.hardware.boards import Board
 from treeflash.device.hardware.parts import Attached
 from treeflash.device.hardware.pins import AlertPin, alert_pin
@@ -265,7 +265,13 @@ def _alerts(model: ir.Model, wanted: Sequence[str]) -> set[str]:
         raise TreeflashError("--alert names a class, and this model predicts numbers. Leave it out.")
     names, alerts = list(labels), set()
     for text in wanted:
-        if len(found := matches(text, names) or matches(text, [str(label) for label in labels.values()])) != 1:
+        if (
+            len(
+                found := positions_named(text, names)
+                or positions_named(text, [str(label) for label in labels.values()])
+            )
+            != 1
+        ):
             raise TreeflashError(f"--alert {text!r}: the model has no single such class. It has {', '.join(names)}.")
         alerts.add(names[found[0]])
     return alerts

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from treeflash.support.errors import TreeflashError
 from treeflash.support.names import distinct
+from treeflash.support.text import guess_separator
 from treeflash.tables import Line, read_line
 from treeflash.tables.values.cells import is_gap, is_quantity, split_unit
 
@@ -42,7 +43,7 @@ class Sketch:
         return max(Counter(shape for shape, _, _ in self._held).values(), default=0)
 
     def hear(self, text: str, time: float) -> list[Row]:
-        line, separator = read_line(text), next((mark for mark in "\t;|," if mark in text), "")
+        line, separator = read_line(text), guess_separator([text]) or ""
         is_first, self._is_first = self._is_first, False
         names, cells = _one_reading_a_cell(line)
         shape = names, tuple(map(_is_reading, cells))

@@ -5,6 +5,7 @@ from typing import Any
 
 from treeflash.compiler.emitters.literals import printable
 from treeflash.oracle.probes import Coverage
+from treeflash.support.language import count
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,3 @@ class Result:
         """What `verify --json` prints."""
         targets = {name: {"ok": target.ok, **asdict(target)} for name, target in self.targets.items()}
         return {"ok": self.ok, **asdict(self), "mismatches": self.mismatches, "targets": targets}
-
-
-def count(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -5,13 +5,14 @@ from importlib import import_module
 
 from treeflash.harness.targets.runner import Runner
 from treeflash.support.errors import TreeflashError
+from treeflash.toolchains import CHIPS
 
 MODULES = {
     "native": "native",
     "micropython": "micropython",
     "firmware": "firmware",
     "board": "board",
-    **dict.fromkeys(("esp32", "rv32imc", "cortex-m0", "cortex-m4f", "avr"), "chips"),
+    **dict.fromkeys(CHIPS, "chips"),
 }
 
 

@@ -5,7 +5,6 @@ import io
 import math
 import re
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
@@ -16,6 +15,7 @@ from typing import Any
 import charset_normalizer
 
 from treeflash.support.errors import TreeflashError
+from treeflash.support.text import guess_separator, lines_agreeing
 from treeflash.tables.logs.lines import is_boot_text, without_brackets, without_prefix
 from treeflash.tables.logs.plotter import named_rows, usual_names
 from treeflash.tables.logs.remarks import Row, Skipped
@@ -28,7 +28,6 @@ SAMPLE_ROWS = 200
 _ENCODINGS = ["utf_8", "utf_16", "gb2312", "cp1252", "gb18030"]
 # Accents stand among plain letters. These are three high bytes in a row, or a whole word of two GBK characters.
 _CHINESE_WORD = re.compile(rb"[\x81-\xfe]{3}|(?<![A-Za-z])(?:[\x81-\xfe][\x40-\xfe]){2}(?![A-Za-z])")
-_SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also stand inside numbers
 _SAVE_AS = "Save it as CSV UTF-8 or as an Excel workbook (.xlsx)."
 
 
@@ -78,16 +77,14 @@ def _filled(rows: Iterator[Row]) -> Iterator[Row]:
 
 
 def _separator(lines: list[str]) -> str:
-    """The one that cuts the most lines into the same number of cells."""
-
-    def agreeing(separator: str) -> int:
-        widths = Counter(re.sub(r'"[^"]*"', "x", line.strip("\r\n")).count(separator) for line in lines)
-        return max((count for width, count in widths.items() if width), default=0)
-
-    best = max(_SEPARATORS, key=agreeing)
+    best = guess_separator(lines) or "\t"
     is_one_column = sum(bool(split_unit(line.strip())[1]) for line in lines) > len(lines) / 2
     # Among rows cut by spaces, a message may hold a comma.
-    if agreeing(best) <= len(lines) / 10 and agreeing(" ") > len(lines) / 2 and not is_one_column:
+    if (
+        lines_agreeing(lines, best) <= len(lines) / 10
+        and lines_agreeing(lines, " ") > len(lines) / 2
+        and not is_one_column
+    ):
         return " "
     if lines and "," not in lines[0] and all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in lines[1:]):
         return ";"  # one column, with decimal commas

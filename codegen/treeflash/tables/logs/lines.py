@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from treeflash.support.text import guess_separator
 from treeflash.tables.values.cells import clean, is_gap, is_number, is_quantity
 
 # The Arduino IDE writes `18:42:10.000 -> `, and PlatformIO `18:42:10.000 > `. Other terminals use brackets.
@@ -124,7 +125,7 @@ def _flattened(name: str, value: object) -> Iterator[tuple[str, str]]:
 
 
 def _bare_cells(text: str) -> list[str]:
-    separator = next((mark for mark in "\t;|," if mark in text), None)
+    separator = guess_separator([text])
     if separator is None:
         words = text.split()
         return [text] if len(words) == 2 and is_quantity(text) and not is_number(words[1]) else words

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from treeflash.support.text import tidy
+
 MISSING = frozenset({"", "?", "---", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "#N/A", "#N/D"})
 """Missing in any column."""
 
@@ -38,8 +40,8 @@ class Number(NamedTuple):
 
 
 def clean(cell: str) -> str:
-    """Without what cannot be seen: spare spaces, the two ways to write an accent, and the mark that `inert` adds."""
-    text = " ".join(unicodedata.normalize("NFC", cell).replace("\u200b", "").split())
+    """Tidy, and without the mark that `inert` adds."""
+    text = tidy(cell)
     return _MADE_INERT.sub("", text) if text.startswith("'") else text
 
 

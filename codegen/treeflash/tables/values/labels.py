@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_numeric_dtype
 
-from treeflash.tables.columns import fold
+from treeflash.support.text import fold
 from treeflash.tables.values.cells import MISSING, TRUTHS, clean, read_number, split_unit
 
 _SHORT_WORDS = {"no", "si", "on", "ok"}

@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from treeflash.support.errors import TreeflashError
-from treeflash.tables import columns_like, fold, join_tables, match_column, source
+from treeflash.support.text import fold
+from treeflash.tables import columns_like, join_tables, match_column, source
 
 _FILE_CLASS = "class"
 _RECORDED_CLASS = "label"  # as `treeflash record` names it

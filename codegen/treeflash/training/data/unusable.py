@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from treeflash.tables import fold
+from treeflash.support.text import fold
 
 _ID_WORDS = {"id", "uuid", "guid", "identifier", "identificador", "dni"}
 _ID_ENDINGS = ("编号", "序号", "学号", "工号")

@@ -8,7 +8,7 @@ from typing import Any
 from treeflash.compiler import ir
 from treeflash.compiler.ir.window import STATISTICS
 from treeflash.drawing import rules_text
-from treeflash.drawing.wording import count
+from treeflash.support.language import count
 from treeflash.training.evaluation import printouts
 from treeflash.training.fitting import Trained
 from treeflash.training.search.budget import Sizing
@@ -165,7 +165,8 @@ def _rows(trained: Trained) -> Iterator[str]:
         if split.n_copies:
             yield f"Identical rows stay on one side: {split.n_copies:,} of the rows repeat another's readings."
     tested = f"{evaluation.test.rows:,}" if evaluation.test else "none"
-    yield f"Rows: {evaluation.train.rows:,} to train, {tested} to test{f' ({_held_out(trained)})' if is_held_out else ''}."
+    which = f" ({_held_out(trained)})" if is_held_out else ""
+    yield f"Rows: {evaluation.train.rows:,} to train, {tested} to test{which}."
     if trained.is_refitted:
         yield "No training window overlaps a tested one."
     if is_held_out and split.kind == "time":

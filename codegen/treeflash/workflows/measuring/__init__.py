@@ -2,6 +2,6 @@
 
 from treeflash.workflows.measuring.budget import Budget
 from treeflash.workflows.measuring.measurement import Measurement
-from treeflash.workflows.measuring.measuring import LAYOUTS, measure
+from treeflash.workflows.measuring.measuring import measure
 
-__all__ = ["LAYOUTS", "Budget", "Measurement", "measure"]
+__all__ = ["Budget", "Measurement", "measure"]

@@ -6,12 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from treeflash.compiler.emitters import MemoryBudget
+from treeflash.compiler.lowering.layout import MemoryBudget
 from treeflash.conversion import ConvertedModel
 from treeflash.device.hardware.boards import Board, find_board
 from treeflash.harness.sources import find_source
 from treeflash.harness.targets.runner import CodeFault
 from treeflash.harness.user_rows import user_rows
+from treeflash.support.choices import LAYOUTS
 from treeflash.support.errors import ToolError, TreeflashError
 from treeflash.support.output import write_files
 from treeflash.support.processes import split_command
@@ -25,8 +26,6 @@ from treeflash.workflows.measuring.cost import predict_driver, size_of, work_of
 from treeflash.workflows.measuring.measurement import Measurement
 from treeflash.workflows.measuring.sampling import Sampling
 from treeflash.workflows.measuring.workload import Workload, choose_workload
-
-LAYOUTS = ("branches", "table")
 
 
 def measure(

@@ -13,9 +13,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 from treeflash.compiler import ir
 from treeflash.conversion import ConvertedModel
-from treeflash.drawing.wording import count
 from treeflash.oracle import reference
-from treeflash.support.language import say, whole
+from treeflash.support.language import count, say, whole
 from treeflash.support.progress import Progress
 from treeflash.training.search.depth import DEPTHS, Examples, Search, search_depth
 from treeflash.training.settings import Settings

@@ -12,9 +12,8 @@ from treeflash import tables
 from treeflash.compiler import ir
 from treeflash.conversion import ConvertedModel
 from treeflash.drawing.summary import some_of
-from treeflash.drawing.wording import count
 from treeflash.support.errors import TreeflashError
-from treeflash.support.language import say, translated
+from treeflash.support.language import count, say, translated
 from treeflash.tables import columns_like, source
 from treeflash.training.evaluation import metrics
 from treeflash.training.metadata import TrainingMetadata

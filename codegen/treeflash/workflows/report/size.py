@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from treeflash.compiler import ir
 from treeflash.compiler.emitters import Generated
-from treeflash.drawing.wording import count
 from treeflash.support.errors import TreeflashError
-from treeflash.support.language import say, whole
+from treeflash.support.language import count, say, whole
 from treeflash.toolchains import CHIPS
 from treeflash.workflows.flash_size import flash_size
 

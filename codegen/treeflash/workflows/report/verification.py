@@ -6,12 +6,11 @@ from typing import Literal
 import pandas as pd
 
 from treeflash.conversion import ConvertedModel
-from treeflash.drawing.wording import count
 from treeflash.harness import verify
 from treeflash.harness.results.result import Result
 from treeflash.harness.targets.compiler import find_compiler
 from treeflash.support.errors import ToolError
-from treeflash.support.language import say, speaking, whole
+from treeflash.support.language import count, say, speaking, whole
 from treeflash.support.progress import Progress
 
 
@@ -28,7 +27,8 @@ def verify_code(model: ConvertedModel, table: pd.DataFrame | None, progress: Pro
     outcome: Result | ToolError
     try:
         find_compiler()  # before the rows are planned, which can take a while
-        outcome = verify(model, table, progress=progress)
+        with speaking("en"):  # its messages have no translation
+            outcome = verify(model, table, progress=progress)
     except ToolError as error:
         outcome = error
     with speaking("en"):

@@ -1,0 +1,41 @@
+"""The compiler's stages, in order. `importers.import_model` comes first, and gives the IR that these take."""
+
+from functools import cache
+
+from treeflash.compiler.emitters import Generated, c, micropython
+from treeflash.compiler.ir import Model
+from treeflash.compiler.lowering import Program, Target, lower
+from treeflash.compiler.lowering.layout import MemoryBudget, choose_layout, heap_warning
+from treeflash.compiler.passes import prune
+from treeflash.support.choices import LANGUAGES, LAYOUTS
+from treeflash.support.errors import TreeflashError
+
+
+def compile_model(model: Model, lang: str, layout: str, memory: MemoryBudget) -> Generated:
+    _check_request(model, lang, layout)
+    is_c = lang == "c"
+
+    pruned = prune(model)
+
+    @cache  # choosing the layout may already need the table
+    def lowered(layout: str) -> Program:
+        return lower(pruned, model.id, Target(layout, compiled=is_c))
+
+    layout, reason = choose_layout(pruned, is_c, memory, lowered) if layout == "auto" else (layout, "")
+    program = lowered(layout)
+    files = c.emit(program) if is_c else micropython.emit(program)
+    return Generated(files, layout, reason, "" if is_c else heap_warning(program))
+
+
+def least_bytes(model: Model) -> int:
+    """The flash that the trees take in the smallest layout."""
+    return lower(prune(model), model.id, Target("table", compiled=True)).table.size
+
+
+def _check_request(model: Model, lang: str, layout: str) -> None:
+    if lang not in LANGUAGES:
+        raise TreeflashError(f"There is no language {lang!r}. Choose one of: {', '.join(LANGUAGES)}.")
+    if layout not in ("auto", *LAYOUTS):
+        raise TreeflashError(f"There is no layout {layout!r}. Choose one of: auto, {', '.join(LAYOUTS)}.")
+    if model.window and lang != "c":
+        raise TreeflashError("A model of windows cannot be written as MicroPython. Use C.")
