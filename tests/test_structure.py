@@ -67,10 +67,8 @@ def test_only_some_stages_know_an_estimator_library():
 
 def test_expected_answers_owe_nothing_to_the_generator():
     used = {name for module in MODULES if module.startswith("treeflash.oracle.reference") for name in imports(module)}
-    barred = (
-        r"treeflash\.compiler\.(ir\.evaluate|passes|lowering|emitters|importers\.(libraries|draft|pipelines\.fold))"
-    )
-    assert not [name for name in used if re.match(barred, name)]
+    allowed = r"treeflash\.(oracle\.reference.*|support\.errors|compiler\.ir(\.floats)?)"
+    assert not [name for name in used & MODULES.keys() if not re.fullmatch(allowed, name)]
 
 
 def test_no_folder_is_a_heap():

@@ -15,3 +15,9 @@ class ToolError(TreeflashError):
 
 class ScalerWarning(UserWarning):
     """The model may have been fitted on scaled readings, and no scaler was given."""
+
+
+def first_line(error: Exception) -> str:
+    """Of another library's error, to quote in one of ours."""
+    line = str(error).strip().partition("\n")[0]
+    return f"{type(error).__name__}: {line[:200]}"

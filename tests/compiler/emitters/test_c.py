@@ -150,7 +150,7 @@ def test_the_same_model_gives_the_same_bytes():
 def test_auto_takes_the_table_when_branches_might_not_fit():
     model = treeflash.convert(triage_tree(None))
     assert model.generate("c").layout == "branches"
-    tight = model.generate("c", room=MemoryBudget(flash=8000))
+    tight = model.generate("c", memory=MemoryBudget(flash=8000))
     assert (tight.layout, "8,000 bytes of flash" in tight.reason) == ("table", True)
 
 
@@ -158,8 +158,8 @@ def test_auto_fits_a_mega_whether_or_not_it_is_named():
     rows, _, labels, _ = triage()
     boosted = GradientBoostingClassifier(n_estimators=145, random_state=0).fit(rows[:300], labels[:300])
     model = treeflash.convert(boosted)
-    assert model.generate("c", room=MemoryBudget(flash=3_000_000)).layout == "branches"
-    assert model.generate("c", room=MemoryBudget(flash=find_board("mega").model_flash)).layout == "table"
+    assert model.generate("c", memory=MemoryBudget(flash=3_000_000)).layout == "branches"
+    assert model.generate("c", memory=MemoryBudget(flash=find_board("mega").model_flash)).layout == "table"
     assert "Arduino Mega" in model.generate("c").reason
     assert treeflash.verify(model, on=need_chip("avr").name, max_rows=20).ok
 

@@ -67,7 +67,7 @@ def test_auto_takes_the_table_before_the_heap_runs_out():
     assert treeflash.convert(triage_tree()).generate("micropython").layout == "branches"
     full = treeflash.convert(triage_tree(None))
     assert full.generate("micropython").layout == "table"
-    assert full.generate("micropython", room=MemoryBudget(heap=2_000_000)).layout == "branches"
+    assert full.generate("micropython", memory=MemoryBudget(heap=2_000_000)).layout == "branches"
 
 
 def test_a_module_too_large_for_an_esp32_says_so():

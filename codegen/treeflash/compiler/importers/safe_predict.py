@@ -16,7 +16,7 @@ from scipy import sparse
 from treeflash.compiler.importers import private
 from treeflash.compiler.importers.kinds import SCALERS, kind_of, name_of
 from treeflash.compiler.ir.floats import LARGEST
-from treeflash.support.errors import TreeflashError
+from treeflash.support.errors import TreeflashError, first_line
 
 _LIMIT = float(LARGEST)
 _OVERFLOWING = (*SCALERS, "FunctionTransformer", "PowerTransformer")
@@ -38,14 +38,9 @@ def safely(estimator: Any) -> Iterator[None]:
         raise
     except Exception as error:  # each library has errors of its own
         raise TreeflashError(
-            f"This {name_of(estimator)} does not work as a fitted one should ({one_line(error)}). "
+            f"This {name_of(estimator)} does not work as a fitted one should ({first_line(error)}). "
             "Fit it again with the libraries that are installed here."
         ) from error
-
-
-def one_line(error: Exception) -> str:
-    first_line = str(error).strip().partition("\n")[0]
-    return f"{name_of(error)}: {first_line[:200]}"
 
 
 def clipping(step: Any) -> Any:

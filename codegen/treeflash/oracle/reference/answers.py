@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from treeflash.compiler import ir
-from treeflash.compiler.importers.safe_predict import safely
 from treeflash.oracle.reference.columns import Columns, Rows, columns_of, labels_of
 from treeflash.oracle.reference.estimator import Reference
+from treeflash.oracle.reference.wrappers import quietly
 
 _CELLS_AT_ONCE = 4_000_000
 _MOST_ROWS_AT_ONCE = 20_000  # steps can widen a row, and AdaBoost keeps an answer from each tree
@@ -22,13 +22,13 @@ def expected(estimator: Any, model: ir.Model, rows: Rows, held: Any = None) -> i
     `held` is the same rows as the user holds them, with a column for each feature. The estimator then gets those
     numbers in their own types, and otherwise the numbers that the readings stand for.
     """
-    with safely(estimator):
+    with quietly():
         return _answers(Reference(estimator, model), model, columns_of(model.features, rows, held))
 
 
 def rounded_columns(estimator: Any, model: ir.Model, rows: Rows, held: Any) -> list[str]:
     """The columns whose rounding to float32 changes the estimator's own answers on these rows, the worst first."""
-    with safely(estimator):
+    with quietly():
         reference = Reference(estimator, model)
         rounded, own = columns_of(model.features, rows), columns_of(model.features, rows, held)
         usual = _answers(reference, model, rounded)
@@ -55,10 +55,10 @@ def rounded_columns(estimator: Any, model: ir.Model, rows: Rows, held: Any) -> l
 
 def core_and_inputs(estimator: Any, model: ir.Model, rows: Rows) -> tuple[Any, Any]:
     """The estimator inside any pipeline or wrapper, and the dense table that reaches it for these valid rows."""
-    with safely(estimator):
+    with quietly():
         reference = Reference(estimator, model)
         table = reference.reaching_predictor(columns_of(model.features, rows))
-    return reference.unwrapped.predictor, table.toarray() if sparse.issparse(table) else table
+    return reference.core, table.toarray() if sparse.issparse(table) else table
 
 
 def _answers(reference: Reference, model: ir.Model, columns: Columns) -> ir.Answers:

@@ -1,4 +1,4 @@
-"""An estimator, ready to be asked about columns of values. The user's own is never changed."""
+"""An estimator, ready to predict on columns of values. The user's own is never changed."""
 
 import json
 from collections import defaultdict
@@ -15,24 +15,24 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from treeflash.compiler import ir
-from treeflash.compiler.importers.safe_predict import clipped, clipping
-from treeflash.compiler.importers.wrappers import unwrap
 from treeflash.oracle.reference.columns import Columns, columns_of, labels_of, odd_values, positions_in
+from treeflash.oracle.reference.wrappers import clipped, parts, rebuilt, saturating
 
 _XGBOOST_INTEGERS = dict(enumerate(["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], start=9))
 
 
 class Reference:
-    """Use it only inside `safely`."""
+    """Use it only inside `quietly`."""
 
     def __init__(self, estimator: Any, model: ir.Model) -> None:
-        self.features, self.unwrapped = model.features, unwrap(estimator)
-        core, first = self.unwrapped.predictor, self.unwrapped.first_step
+        *self.steps, core = parts(estimator)
+        self.features, self.core = model.features, core
+        first = next((step for step in self.steps if hasattr(step, "n_features_in_")), core)
         self.predictor = _BareBooster(core, model) if booster_of(core) is core else _on_one_thread(core)
-        self._input = _Input(booster_of(core), bool(self.unwrapped.steps), self.features)
+        self._input = _Input(booster_of(core), bool(self.steps), self.features)
         last = Pipeline([("input", self._input), ("core", self.predictor)])
-        self.estimator = self.unwrapped.rewrapped(last, clipping)
-        self._names = getattr(core if first is None else first, "feature_names_in_", None)
+        self.estimator = rebuilt(estimator, last)
+        self._names = getattr(first, "feature_names_in_", None)
         self._is_frame = self._names is not None or self._input.takes_categories
         codes = [[category.code for category in feature.categories] or [0] for feature in self.features]
         longest = max(map(len, codes))
@@ -67,8 +67,8 @@ class Reference:
 
     def reaching_predictor(self, columns: Columns) -> Any:
         table = self.table(columns)
-        for step in self.unwrapped.steps:
-            table = clipping(step).transform(table)
+        for step in saturating(self.steps):
+            table = step.transform(table)
         return self._input.transform(table)
 
     def raises_on(self, columns: Columns) -> NDArray[np.bool_]:
@@ -108,7 +108,7 @@ def _categorical(labels: list[Any], values: NDArray[Any]) -> pd.Categorical:
 def booster_of(core: Any) -> Any | None:
     """XGBoost's or LightGBM's own model, of the first member if there are several."""
     if type(core).__name__.startswith("MultiOutput"):
-        return booster_of(unwrap(core.estimators_[0]).predictor)
+        return booster_of(parts(core.estimators_[0])[-1])
     if hasattr(core, "get_booster"):
         return core.get_booster()
     is_bare = hasattr(core, "inplace_predict") or hasattr(core, "model_to_string")
@@ -122,8 +122,7 @@ def _on_one_thread(core: Any) -> Any:
     twin = copy(core)
     vars(twin).update(n_jobs=1, verbose=0)
     if type(core).__name__.startswith("MultiOutput"):
-        members = map(unwrap, core.estimators_)
-        twin.estimators_ = [member.rewrapped(_on_one_thread(member.predictor), clipping) for member in members]
+        twin.estimators_ = [rebuilt(member, _on_one_thread(parts(member)[-1])) for member in core.estimators_]
     return twin
 
 

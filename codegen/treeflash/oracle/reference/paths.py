@@ -8,24 +8,23 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from treeflash.compiler import ir
-from treeflash.compiler.importers.kinds import name_of
-from treeflash.compiler.importers.pipelines.lineage import Shape, Source, through
-from treeflash.compiler.importers.safe_predict import one_line, safely
 from treeflash.compiler.ir.floats import decimal
 from treeflash.oracle.reference.columns import Rows, columns_of
 from treeflash.oracle.reference.estimator import Reference
+from treeflash.oracle.reference.wrappers import quietly
+from treeflash.support.errors import first_line
 
 _MOST_TREES_SHOWN = 30
 
 
 def decision_path(estimator: Any, model: ir.Model, row: Rows) -> list[str]:
     """Each split that a single tree took, or the leaf that each tree of an ensemble reached."""
-    with safely(estimator):
+    with quietly():
         reference, columns = Reference(estimator, model), columns_of(model.features, row)
         try:
             reference.estimator.predict(reference.table(columns))
         except (ValueError, TypeError) as error:
-            return [f"it raises {one_line(error)}"]
+            return [f"it raises {first_line(error)}"]
         table = reference.reaching_predictor(columns)
         return _splits(reference, table) if hasattr(reference.predictor, "tree_") else [_leaves(reference, table)]
 
@@ -44,15 +43,13 @@ def path_to_leaf(estimator: Any, table: Any) -> list[int]:
 def _splits(reference: Reference, table: Any) -> list[str]:
     tree = reference.predictor.tree_
     *splits, leaf = nodes = path_to_leaf(reference.predictor, table)
-    columns = through(
-        reference.unwrapped.steps, [Source(at, feature.name) for at, feature in enumerate(reference.features)]
-    )
+    names = _column_names(reference, tree.n_features)
     values = np.asarray(table.toarray() if sparse.issparse(table) else table, object)[0]
     is_category = getattr(reference.predictor, "is_categorical_", None)
     lines = []
     for node, child in zip(splits, nodes[1:], strict=True):
         at, went_left = tree.feature[node], child == tree.children_left[node]
-        name = columns[at].source.name + ("" if columns[at].shape is Shape.PLAIN else " (transformed)")
+        name = names[at]
         if pd.isna(value := values[at]) or (is_category is not None and is_category[at]):
             shown = "missing" if pd.isna(value) else value if isinstance(value, str) else decimal(value)
             lines.append(f"node {node}: {name} is {shown}, which goes {'left' if went_left else 'right'}")
@@ -62,8 +59,19 @@ def _splits(reference: Reference, table: Any) -> list[str]:
     return [*lines, f"leaf {leaf}"]
 
 
+def _column_names(reference: Reference, width: int) -> list[str]:
+    """Of the columns that reach the tree, as the steps name them."""
+    names = [feature.name for feature in reference.features]
+    try:
+        for step in reference.steps:
+            names = list(step.get_feature_names_out(getattr(step, "feature_names_in_", names)))
+    except (AttributeError, ValueError):  # a step that names nothing
+        names = [f"column {at + 1}" for at in range(width)]
+    return [f"{name} (transformed)" for name in names] if reference.steps else names
+
+
 def _leaves(reference: Reference, table: Any) -> str:
-    predictor, original = reference.predictor, reference.unwrapped.predictor
+    predictor, original = reference.predictor, reference.core
     leaves: Any = []
     if hasattr(original, "get_booster") or hasattr(original, "inplace_predict"):
         leaves = _xgboost_leaves(original, table)
@@ -72,7 +80,9 @@ def _leaves(reference: Reference, table: Any) -> str:
     elif hasattr(predictor, "estimators_features_"):
         table = table if sparse.issparse(table) else np.asarray(table)
         # An isolation forest's trees take the columns in their own order only if they do not take them all.
-        reorders = name_of(predictor) != "IsolationForest" or len(predictor.estimators_features_[0]) < table.shape[1]
+        reorders = (
+            type(predictor).__name__ != "IsolationForest" or len(predictor.estimators_features_[0]) < table.shape[1]
+        )
         pairs = zip(predictor.estimators_, predictor.estimators_features_, strict=True)
         leaves = [tree.apply(table[:, columns] if reorders else table) for tree, columns in pairs]
     elif hasattr(predictor, "estimator_weights_"):
@@ -80,7 +90,7 @@ def _leaves(reference: Reference, table: Any) -> str:
     elif hasattr(original, "booster_") or hasattr(original, "model_to_string"):
         leaves = original.predict(table, pred_leaf=True)
     if not (numbers := np.ravel(leaves).astype(int).tolist()):
-        return f"{name_of(original)} does not say which leaves it reached"
+        return f"{type(original).__name__} does not say which leaves it reached"
     more = ", ..." if len(numbers) > _MOST_TREES_SHOWN else ""
     return f"the leaf in each tree: {', '.join(map(str, numbers[:_MOST_TREES_SHOWN]))}{more}"
 
