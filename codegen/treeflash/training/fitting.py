@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from treeflash.support.errors import TreeflashError
 from treeflash.support.progress import Progress, silent
-from treeflash.tables import place, sources
-from treeflash.training.data.inputs import Inputs, choose_inputs
+from treeflash.tables import sources
+from treeflash.training.data.inputs import Inputs
 from treeflash.training.data.precision import check_rounding
-from treeflash.training.data.target import Target, answered, choose_targets, read_answers, target_codes
+from treeflash.training.data.target import Target, answered, read_answers, target_codes
 from treeflash.training.data.windows import Windows, cut_windows
+from treeflash.training.dataset import Dataset
 from treeflash.training.evaluation import metrics
 from treeflash.training.evaluation.metrics import Classification, Regression
 from treeflash.training.learner import Learner
@@ -22,8 +22,7 @@ from treeflash.training.search.budget import Budget, Sizing
 from treeflash.training.search.depth import Search
 from treeflash.training.search.pruning import Pruning
 from treeflash.training.settings import Settings
-from treeflash.training.splitting.choosing import choose_split
-from treeflash.training.splitting.split import Fold, Split
+from treeflash.training.splitting.split import Split
 
 Rows = tuple[pd.DataFrame, NDArray[Any]]
 """Readings, and their true answers."""
@@ -77,23 +76,16 @@ def fit_table(
     windows = cut_windows(table, settings, test_table) if settings.window else None
     if windows:
         table, settings, test_table = windows.table, windows.settings, windows.test_table
-    codes = target_codes(table, settings)
-    usable = answered(table, codes)
-    targets = choose_targets(usable, settings)
-    inputs = choose_inputs(usable, [target.name for target in targets], settings)
-    rows, answers = inputs.read(usable), read_answers(usable, targets)
-
-    progress("Splitting the rows", 0, 0)
-    has_classes, spans = bool(targets[0].labels), windows.spans if windows else None
-    split = choose_split(usable, inputs.as_learnt(rows), answers, has_classes, settings, inputs.clocks, spans)
-    learn_at, test_at = _hold_out(usable, targets, answers, split, settings.test_size if test_table is None else 0)
+    data = Dataset.of(table, settings, windows.spans if windows else None, progress)
+    targets, inputs, rows, answers, split = data.targets, data.inputs, data.rows, data.answers, data.split
+    learn_at, test_at = data.hold_out(settings.test_size if test_table is None else 0)
     if settings.model == "boosting":
         folds = split.of(learn_at).folds() if budget or settings.max_depth == "auto" else []
         inputs = inputs.filled_in(rows.iloc[at] for at in (learn_at, *(learn_at[part] for part, _ in folds)))
         rows = rows[list(inputs.names)]
     learn, test = ((rows.iloc[at], answers[at]) for at in (learn_at, test_at))
     if test_table is not None:
-        marked = answered(test_table, codes)
+        marked = answered(test_table, target_codes(table, settings))
         test = inputs.read(marked), read_answers(marked, targets)
 
     learner = Learner(settings, inputs, targets, *learn)
@@ -111,7 +103,7 @@ def fit_table(
         settings=settings,
         targets=targets,
         inputs=inputs,
-        unanswered=len(table) - len(usable) + (0 if test_table is None else len(test_table) - len(test[0])),
+        unanswered=len(table) - len(data.table) + (0 if test_table is None else len(test_table) - len(test[0])),
         split=split,
         learnt=learner.rows.index,
         test_files=[] if test_table is None else sources(test_table),
@@ -120,28 +112,6 @@ def fit_table(
         plain_evaluation=plain_evaluation,
         windows=windows,
     )
-
-
-def _hold_out(table: pd.DataFrame, targets: Sequence[Target], answers: NDArray[Any], split: Split, size: float) -> Fold:
-    """Fails where a class would be tested and never learnt."""
-    outputs = zip(targets, answers.reshape(len(answers), -1).T, strict=True)
-    classified = [(target, pd.Series(column)) for target, column in outputs if target.labels and size]
-    for target, cells in classified:
-        if (alone := cells[~cells.duplicated(keep=False)]).size:
-            amounts = ", or use --task regression if these are amounts" if type(target.labels[0]) is int else ""
-            raise TreeflashError(
-                f"{place(table, table.index[alone.index[0]], target.name)}: class {alone.tolist()[0]!r} has only this "
-                f"row, too few to split between training and test. Correct it, remove it or add more rows{amounts}."
-            )
-    learn, test = split.hold_out(size)
-    for _, cells in classified:
-        if (lost := cells[~cells.isin(cells[learn].unique())]).size:
-            cure = "lower --test-size" if split.kind in ("random", "time") else "use another --split"
-            cure = "shorten --window" if split.kind == "time" and split.spans is not None else cure
-            raise TreeflashError(
-                f"Class {lost.tolist()[0]!r} is too rare: the test would take all its rows. Add rows of it, or {cure}."
-            )
-    return learn, test
 
 
 def _evaluate(estimator: Any, targets: Sequence[Target], learn: Rows, test: Rows) -> tuple[Evaluation, ...]:

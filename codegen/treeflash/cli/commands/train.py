@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -175,15 +174,10 @@ def train(
             "--max-flash and --board do not count a window's code. Use `treeflash measure` afterwards."
         )
 
-    from treeflash import convert
-    from treeflash.drawing import rules_file
-    from treeflash.support.output import write_files
     from treeflash.tables import read_table, skipped_lines
-    from treeflash.training.data.files import refuse_repeats, with_targets
+    from treeflash.training.data.files import refuse_repeats
     from treeflash.training.evaluation import summary
-    from treeflash.training.fitting import fit_table
-    from treeflash.training.metadata import store_metadata
-    from treeflash.training.saving import check_destination, save_model
+    from treeflash.workflows import training
 
     rules = options.pop("rules")
     limit = _flash_limit(*map(options.pop, ("max_flash", "on", "board", "layout")))
@@ -191,11 +185,8 @@ def train(
     output = Path(destination or ".")
     if output.is_dir() or str(destination).endswith(("/", os.sep)):
         output /= f"{paths[0].stem if len(paths) == 1 else 'model'}.joblib"
-    check_destination(output)
-    if rules and (settings.model != "tree" or len(settings.targets) > 1 or settings.window):
-        raise click.UsageError("--rules is for one tree with one --target and no --window. Leave it out.")
-    if rules and (rules.exists() or rules.resolve() == output.resolve()):
-        raise click.UsageError(f"{rules} is taken, and rules never replace a file. Give --rules another name.")
+    files = training.Destination(output, rules)
+    files.check(settings)
     refuse_repeats([*paths, *tests])
     with progress_bar() as progress:
         tables = [read_table(path, progress) for path in paths]
@@ -205,21 +196,8 @@ def train(
         terminal.print(skipped)
 
     with progress_bar() as progress:
-        table, targets = with_targets(tables, settings.targets)
-        test_table = with_targets(test_tables, targets)[0] if tests else None
-        budget = limit.budget() if limit else None
-        trained = fit_table(table, replace(settings, targets=targets), test_table, budget, progress)
-        progress("Saving the model", 0, 0)
-        names = [name for target in trained.targets for name in target.class_names]
-        model = convert(trained.whole, output.stem, class_names=names or None).ir
-        # A gap that went the busier way, or that only the test rows have, leaves no trace in the tree.
-        gaps = [] if trained.windows else trained.inputs.read(table).isna().any()
-        model = replace(model, learnt_missing=frozenset(at for at, has_gaps in enumerate(gaps) if has_gaps))
-        store_metadata(trained, model, tables, test_table)
+        trained, model = training.train(tables, test_tables, settings, limit, files, progress)
         layout = ["--layout", limit.code(trained.estimator).layout] if limit else []
-        save_model(trained.whole, output)
-        if rules and (text := rules_file(model)):
-            write_files(rules.parent, {rules.name: text})
 
     check = command_line(["verify", _argument(output), "--data", _argument((tests or paths)[0]), *layout])
     write = command_line(["generate", _argument(output), "-o", _argument(output.parent / "generated"), *layout])

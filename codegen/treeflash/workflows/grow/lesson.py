@@ -12,7 +12,7 @@ from treeflash.support.errors import TreeflashError
 from treeflash.tables import label_positions, source
 from treeflash.training.data.inputs import Inputs
 from treeflash.training.data.target import answered, target_codes
-from treeflash.training.fitting import fit_table
+from treeflash.training.dataset import Dataset
 from treeflash.training.settings import Settings
 from treeflash.workflows import demo
 
@@ -57,15 +57,14 @@ def table_lesson(table: pd.DataFrame, settings: Settings) -> Lesson:
             f"{column!r} has {n_classes:,} different values, and a tree is grown by hand for at most {MOST_CLASSES} "
             "classes. Choose another --target, or group its values."
         )
-    # One question is fitted and thrown away, so that the columns, the split and the messages are train's own.
-    trained = fit_table(table, replace(settings, task="classification", max_depth=1))
-    inputs, (target,) = trained.inputs, trained.targets
+    data = Dataset.of(table, replace(settings, task="classification"))
+    inputs, (target,), (_, exam) = data.inputs, data.targets, data.hold_out(settings.test_size)
     if len(inputs.names) > MOST_FEATURES:
         raise TreeflashError(
             f"{source(table)} has {len(inputs.names):,} features, and the page holds {MOST_FEATURES}. "
             "Choose some with --features."
         )
-    cells = inputs.as_learnt(inputs.read(usable))
+    cells = inputs.as_learnt(data.rows)
     features = tuple(_feature(inputs, name, cells[name]) for name in inputs.names)
     kept = np.sort(np.random.default_rng(settings.seed).permutation(len(usable))[:MOST_ROWS])
     return Lesson(
@@ -74,8 +73,8 @@ def table_lesson(table: pd.DataFrame, settings: Settings) -> Lesson:
         features=features,
         output=ir.Output(range(len(target.labels)), target.labels, tuple(map(str, target.labels))),
         rows=np.column_stack([_readings(feature, cells[feature.name].iloc[kept]) for feature in features]),
-        truths=label_positions(pd.Series(target.read(usable)[kept]), target.labels),
-        is_exam=~usable.index.isin(trained.learnt)[kept],
+        truths=label_positions(pd.Series(data.answers[kept]), target.labels),
+        is_exam=np.isin(kept, exam),
         n_table_rows=len(usable),
         left_out=inputs.left_out,
     )

@@ -1,0 +1,60 @@
+"""`treeflash train`: from tables to a saved model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from treeflash.compiler import ir
+from treeflash.conversion import convert
+from treeflash.drawing import rules_file
+from treeflash.support.errors import TreeflashError
+from treeflash.support.output import write_files
+from treeflash.support.progress import Progress
+from treeflash.training.data.files import with_targets
+from treeflash.training.fitting import Trained, fit_table
+from treeflash.training.metadata import store_metadata
+from treeflash.training.saving import check_destination, save_model
+from treeflash.training.settings import Settings
+from treeflash.workflows.flash_size import FlashLimit
+
+
+@dataclass(frozen=True)
+class Destination:
+    model: Path
+    rules: Path | None = None
+
+    def check(self, settings: Settings) -> None:
+        """Fails before the training, where saving would fail after it."""
+        check_destination(self.model)
+        if self.rules and (settings.model != "tree" or len(settings.targets) > 1 or settings.window):
+            raise TreeflashError("--rules is for one tree with one --target and no --window. Leave it out.")
+        if self.rules and (self.rules.exists() or self.rules.resolve() == self.model.resolve()):
+            raise TreeflashError(f"{self.rules} is taken, and rules never replace a file. Give --rules another name.")
+
+
+def train(
+    tables: Sequence[pd.DataFrame],
+    test_tables: Sequence[pd.DataFrame],
+    settings: Settings,
+    limit: FlashLimit | None,
+    destination: Destination,
+    progress: Progress,
+) -> tuple[Trained, ir.Model]:
+    table, targets = with_targets(tables, settings.targets)
+    test_table = with_targets(test_tables, targets)[0] if test_tables else None
+    budget = limit.budget() if limit else None
+    trained = fit_table(table, replace(settings, targets=targets), test_table, budget, progress)
+
+    progress("Saving the model", 0, 0)
+    names = [name for target in trained.targets for name in target.class_names]
+    model = convert(trained.whole, destination.model.stem, class_names=names or None).ir
+    # A gap that went the busier way, or that only the test rows have, leaves no trace in the tree.
+    gaps = [] if trained.windows else trained.inputs.read(table).isna().any()
+    model = replace(model, learnt_missing=frozenset(at for at, has_gaps in enumerate(gaps) if has_gaps))
+    store_metadata(trained, model, tables, test_table)
+    save_model(trained.whole, destination.model)
+    if destination.rules and (text := rules_file(model)):
+        write_files(destination.rules.parent, {destination.rules.name: text})
+    return trained, model
