@@ -7,7 +7,7 @@ import pytest
 
 from tests.training.conftest import Shell
 from tests.windows.signals import waves
-from treeflash.training.data.clock import read_clock
+from treeflash.tables.clock import read_clock
 from treeflash.training.fitting import fit_table
 from treeflash.training.settings import Settings
 

@@ -18,11 +18,11 @@ from treeflash.support.errors import TreeflashError
 from treeflash.support.language import count
 from treeflash.support.output import write_files
 from treeflash.tables import as_held, read_line, to_rows
+from treeflash.tables.clock import read_clock
 from treeflash.tables.files.sheets import Sheet, read_sheet
 from treeflash.tables.logs.remarks import Skipped
 from treeflash.tables.reading import sheet_table
 from treeflash.tables.values.cells import inert, is_number
-from treeflash.training.data.clock import read_clock
 from treeflash.training.metadata import read_metadata
 from treeflash.windows.statistics import statistics_at, window_starts
 from treeflash.windows.transformer import read_recording

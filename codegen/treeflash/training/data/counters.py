@@ -8,8 +8,8 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from treeflash.support.errors import TreeflashError
-from treeflash.training.data.clock import is_clock
-from treeflash.training.data.unusable import words_of
+from treeflash.tables.clock import is_clock
+from treeflash.tables.unusable import words_of
 
 _COUNTER_WORDS = {"tick", "ticks", "counter", "frame", "loop", "iteration", "packet", "seq", "contador", "计数器"}
 _FEWEST_ROWS = 50  # a shorter table that rises evenly was typed so

@@ -11,10 +11,10 @@ from pandas.api.types import is_integer_dtype, is_numeric_dtype
 from treeflash.compiler.ir.floats import LARGEST
 from treeflash.support.errors import TreeflashError
 from treeflash.tables import find_column, match_column, one_spelling, place, source, spelled_as, to_numbers
+from treeflash.tables.unusable import CLOCKS, board_columns, is_row_count, why_unusable
 from treeflash.training.data.counters import counters
 from treeflash.training.data.missing_codes import choose_codes
 from treeflash.training.data.precision import has_long_decimals, refuse_too_many_digits
-from treeflash.training.data.unusable import CLOCKS, board_columns, is_row_count, why_unusable
 from treeflash.training.settings import Settings
 
 MOST_CATEGORIES = 1000

@@ -12,9 +12,9 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from treeflash.support.errors import TreeflashError
 from treeflash.tables import find_column, label_positions, one_spelling, place, source, spelled_as
+from treeflash.tables.unusable import board_columns
 from treeflash.training.data.inputs import finite_numbers
 from treeflash.training.data.missing_codes import USUAL_CODES, choose_codes
-from treeflash.training.data.unusable import board_columns
 from treeflash.training.settings import Settings
 
 MOST_CLASSES = 250

@@ -12,7 +12,7 @@ from treeflash.compiler import ir
 from treeflash.compiler.ir.window import Channel
 from treeflash.support.errors import TreeflashError
 from treeflash.tables import find_column, one_spelling, source
-from treeflash.training.data.clock import Clock, read_clock
+from treeflash.tables.clock import Clock, read_clock
 from treeflash.training.data.inputs import Inputs, choose_inputs
 from treeflash.training.data.target import Target, answered, choose_targets, target_codes
 from treeflash.training.settings import Code, Settings

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from pandas.api.types import is_numeric_dtype
 
 from treeflash.support.errors import TreeflashError
-from treeflash.tables import source
-from treeflash.training.data.unusable import CLOCKS, why_unusable, words_of
+from treeflash.tables.columns import source
+from treeflash.tables.unusable import CLOCKS, why_unusable, words_of
 
 _UNITS = {
     1: "s sec secs seconds seg segundos 秒",
