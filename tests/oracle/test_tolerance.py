@@ -15,9 +15,9 @@ from treeflash.support.output import MARK
 TREE = convert(DecisionTreeRegressor().fit([[0], [1]], [-1024, 512])).ir
 
 
-def allowed_error(expected, code_format=2, **rule):
+def allowed_error(expected, **rule):
     model = replace(TREE, trees=TREE.trees * 2, rule=Sum((0.0,), **rule))
-    low, high = allowed_values(model, np.array(expected, float)[:, None], code_format)
+    low, high = allowed_values(model, np.array(expected, float)[:, None])
     return ((high - low) / 2).ravel()
 
 
@@ -30,10 +30,6 @@ def test_the_bound_follows_each_row_down_to_what_cancellation_leaves():
 @pytest.mark.parametrize("link", [Link.EXP, Link.SIGMOID])
 def test_behind_an_exponential_it_is_relative_however_small_the_answer(link):
     np.testing.assert_allclose(allowed_error([0.5, 1e-20], link=link), [5e-6, 1e-25], rtol=1e-3)
-
-
-def test_format_1_is_held_to_the_largest_answer():
-    np.testing.assert_allclose(allowed_error([-100, 0.1], code_format=1), [1e-3, 1e-3])
 
 
 def test_float32_bounds_are_inside_and_keep_invalid_and_infinite_answers():
@@ -63,9 +59,12 @@ def test_rounding_a_poisson_models_answers_to_two_decimals_is_caught(poisson, tm
     rounded = "(float)((long)(original(x) * 100.0 + 0.5) / 100.0)"
     assert verify_edited(poisson, tmp_path / "same", " (format 2)", "original(x)").ok
     assert verify_edited(poisson, tmp_path / "rounded", " (format 2)", rounded).mismatches
-    assert verify_edited(poisson, tmp_path / "first release", "", rounded).ok
 
 
-def test_first_release_code_that_misses_todays_bound_passes_with_a_note(poisson, tmp_path):
-    (note,) = verify_edited(poisson, tmp_path, "", "original(x) + 0.001f").targets["native"].notes
-    assert "Generate it again" in note
+def test_no_comment_in_the_code_loosens_the_tolerance(poisson, tmp_path):
+    current, older = (
+        verify_edited(poisson, tmp_path / str(at), banner, "original(x) + 0.05f")
+        for at, banner in enumerate([" (format 2)", ""])
+    )
+    assert older.mismatches == current.mismatches > 0
+    assert "regenerate it" in older.summary()

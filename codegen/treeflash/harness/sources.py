@@ -6,10 +6,8 @@ from pathlib import Path
 
 from treeflash.compiler.ir import Model
 from treeflash.support.errors import TreeflashError
-from treeflash.support.output import MARK
 
 _ID = re.compile(rb"""^(?:#define \w+_)?MODEL_ID\b[ =]*["']([0-9a-f]{16})["']""", re.MULTILINE)
-_FORMAT = re.compile(rf"{MARK} \(format (\d+)\)".encode())
 _LANGUAGES = {"c": ("C", ".h"), "micropython": ("MicroPython", ".py")}
 
 
@@ -17,7 +15,6 @@ _LANGUAGES = {"c": ("C", ".h"), "micropython": ("MicroPython", ".py")}
 class Source:
     path: Path  # the header, or the module
     model_id: str | None
-    code_format: int
 
     def staleness(self, model: Model) -> str | None:
         if self.model_id == model.id:
@@ -59,6 +56,5 @@ def find_source(model: Model, place: Path, lang: str) -> Source:
 
 
 def _read(path: Path) -> Source:
-    text = path.read_bytes()
-    model_id, code_format = _ID.search(text), _FORMAT.search(text)
-    return Source(path, model_id[1].decode() if model_id else None, int(code_format[1]) if code_format else 1)
+    model_id = _ID.search(path.read_bytes())
+    return Source(path, model_id[1].decode() if model_id else None)

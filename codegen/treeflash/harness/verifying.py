@@ -27,10 +27,11 @@ from treeflash.loading.scalers import missing_scaler_notice
 from treeflash.oracle.probes import plan_probes
 from treeflash.support.errors import ScalerWarning, ToolError, TreeflashError
 from treeflash.support.language import count
-from treeflash.support.output import CODE_FORMAT
 from treeflash.support.processes import split_command
 from treeflash.support.progress import Progress, silent
 from treeflash.windows.transformer import read_recording
+
+_REGENERATE = "If this code was edited, or an earlier treeflash wrote it, regenerate it with `treeflash generate`."
 
 
 def verify(
@@ -80,7 +81,7 @@ def verify(
                 renamed = replace(model, ir=replace(model.ir, name=code.path.stem))
                 job, stale = replace(job, model=renamed, source=code.path.parent), code.staleness(model.ir)
             started = time.monotonic()
-            result = _check(job, cases, stale, code.code_format if code else CODE_FORMAT)
+            result = _check(job, cases, stale)
             if replay and result.rows and not stale:
                 result = _replayed(job, replay, result)
             results[name] = replace(result, seconds=round(time.monotonic() - started, 3))
@@ -126,11 +127,11 @@ def _replayed(job: Job, replay: Replay, result: TargetResult) -> TargetResult:
     return replay.added_to(result, run)
 
 
-def _check(job: Job, cases: Cases, stale: str | None, code_format: int) -> TargetResult:
+def _check(job: Job, cases: Cases, stale: str | None) -> TargetResult:
     """Stale code is run too, to show where it differs. Whatever else is wrong with it, the cure is the same."""
     try:
         run = targets.runner(job.target)(job, cases.rows)
-        comparison = compare(job.model.ir, cases.expected, run.answers, code_format)
+        comparison = compare(job.model.ir, cases.expected, run.answers)
     except (CodeFault, ToolError) as error:
         if isinstance(error, ToolError) and not stale:
             raise
@@ -138,13 +139,6 @@ def _check(job: Job, cases: Cases, stale: str | None, code_format: int) -> Targe
     wrong = np.flatnonzero(comparison.mismatched)
     coarse = [] if stale else cases.coarse_columns(job.model, wrong)
     rounding = [why_rounding_matters(coarse, cases.holds_as_float32(job.model, coarse))] if coarse else []
-    notes = []
-    passed_as_older = code_format < CODE_FORMAT and not wrong.size
-    if passed_as_older and (rough := int(compare(job.model.ir, cases.expected, run.answers).mismatched.sum())):
-        notes.append(
-            "An earlier treeflash wrote this code, with a tolerance set by the model's largest answer. "
-            f"Generate it again for more exact small answers: it misses today's on {count(rough, 'row')}."
-        )
     return TargetResult(
         rows=len(cases.rows),
         mismatches=len(wrong),
@@ -152,5 +146,5 @@ def _check(job: Job, cases: Cases, stale: str | None, code_format: int) -> Targe
         where=run.where,
         problems=[stale] if stale else [*run.problems, *rounding],
         details=[explain(job.model, cases, at, run.answers, coarse) for at in most_telling(cases, wrong, run.answers)],
-        notes=notes,
+        notes=[_REGENERATE] if job.source and wrong.size and not (stale or coarse) else [],
     )

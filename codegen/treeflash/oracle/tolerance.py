@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from treeflash.compiler.ir import Answers, Link, Model, Output, Sum, Task
 from treeflash.compiler.ir.evaluate import respond
 from treeflash.compiler.ir.floats import round_down
-from treeflash.support.output import CODE_FORMAT
 
 PROBABILITY = 1e-5  # and an anomaly score
 NEAR_TIE = 1e-6  # between the probabilities of a boosted model
@@ -18,7 +17,7 @@ _SMALLEST_NORMAL = float(np.finfo(np.float32).tiny)
 Numbers = NDArray[np.float64]
 
 
-def allowed_values(model: Model, expected: Numbers, code_format: int = CODE_FORMAT) -> tuple[Numbers, Numbers]:
+def allowed_values(model: Model, expected: Numbers) -> tuple[Numbers, Numbers]:
     """The lowest and the highest that the code may give. The nearest float32 is always allowed."""
     with np.errstate(over="ignore", invalid="ignore"):
         nearest = expected.astype(np.float32).astype(np.float64)
@@ -26,8 +25,6 @@ def allowed_values(model: Model, expected: Numbers, code_format: int = CODE_FORM
             error: float | Numbers = PROBABILITY
         elif _returns_a_leaf(model):
             return nearest, nearest
-        elif code_format == 1:  # it was written to this bound, and stays valid
-            error = RELATIVE * np.max(np.abs(expected), axis=0, where=np.isfinite(nearest), initial=0)
         else:
             error = RELATIVE * np.abs(expected) + np.maximum(_cancellation(model, expected), _SMALLEST_NORMAL)
         return np.fmin(expected - error, nearest), np.fmax(expected + error, nearest)

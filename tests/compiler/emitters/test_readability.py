@@ -26,10 +26,10 @@ def source(estimator, lang, **names):
 
 
 @pytest.mark.parametrize("at", [0, 1])
-def test_the_committed_examples_are_fresh(at):
+def test_the_committed_examples_are_right_and_fresh(at):
     model = example_models()[at]
-    if treeflash.verify(model, source=FOLDER, max_rows=500).mismatches:
-        pytest.skip("this scikit-learn grows other trees")
+    result = treeflash.verify(model, source=FOLDER, max_rows=500)
+    assert result.ok, result.summary()
     files = files_of(model)
     assert {name: (FOLDER / name).read_text("utf-8") for name in files} == files, "Run `make examples`."
 

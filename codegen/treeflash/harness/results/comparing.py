@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from treeflash.compiler.ir import Answers, Model
 from treeflash.harness.targets.runner import CodeFault
 from treeflash.oracle.tolerance import allowed_values, tied_classes
-from treeflash.support.output import CODE_FORMAT
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +16,7 @@ class Comparison:
     near_ties: NDArray[np.bool_]  # the class differs, where the promise lets it
 
 
-def compare(model: Model, expected: Answers, got: Answers, code_format: int = CODE_FORMAT) -> Comparison:
+def compare(model: Model, expected: Answers, got: Answers) -> Comparison:
     if len(got.values) != len(expected.values):
         raise CodeFault(f"The code gave {len(got.values):,} answers for {len(expected.values):,} rows.")
     if (got.classes.shape, got.values.shape) != (expected.classes.shape, expected.values.shape):
@@ -27,7 +26,7 @@ def compare(model: Model, expected: Answers, got: Answers, code_format: int = CO
     for column, tied in enumerate(tied_classes(model, expected)):
         chosen = got.classes[:, column]
         wrong_class[:, column] &= ~(tied[np.arange(len(chosen)), np.maximum(chosen, 0)] & (chosen >= 0))
-    low, high = allowed_values(model, expected.values, code_format)
+    low, high = allowed_values(model, expected.values)
     right_value = ((low <= got.values) & (got.values <= high)) | (np.isnan(expected.values) & np.isnan(got.values))
     mismatched = wrong_class.any(axis=1) | ~right_value.all(axis=1)
     return Comparison(mismatched, other_class & ~mismatched)
