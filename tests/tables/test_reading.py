@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.models import ROOT
 from treeflash import TreeflashError
-from treeflash.tables import find_column, read_table
+from treeflash.tables import find_column, join_tables, read_table
 
 AS_SAVED = ROOT / "tests" / "data" / "as-saved"
 
@@ -261,3 +261,10 @@ def test_a_workbook(tmp_path):
 
 def test_whole_numbers_stay_whole(read):
     assert read("a,b\n1,1.5\n2.0,2\n").dtypes.tolist() == [np.int64, np.float64]
+
+
+def test_units_are_remembered_from_cells_and_from_a_row_of_them(read):
+    in_cells = read("t,soil,n,y\n21.5 °C,692 mV,1,a\n22.5 °C,310 mV,2,b\n")
+    in_a_row = read("T,soil,n,y\n(°C),[mV],-,\n21.5,692,1,a\n22.5,310,2,b\n")
+    assert in_cells.attrs["units"] == {"t": "°C", "soil": "mV"}
+    assert join_tables([read("t,soil,n,y\n1,2,3,a\n"), in_a_row]).attrs["units"] == {"t": "°C", "soil": "mV"}

@@ -9,6 +9,8 @@ from pandas.api.types import is_numeric_dtype
 from treeflash.support.errors import TreeflashError
 from treeflash.tables.columns import columns_like, match_column, source
 
+_BY_COLUMN = ("faults", "twins", "units")
+
 
 def join_tables(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """One under another, with the first one's names. Each row is indexed by its file and its number there."""
@@ -19,7 +21,7 @@ def join_tables(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     files = [source(table) for table in tables]
     joined = pd.DataFrame({name: _column([table[name] for table in renamed], files) for name in first})
     joined.attrs = first.attrs | {"source": ", ".join(files)}
-    for kind in ("faults", "twins"):
+    for kind in _BY_COLUMN:
         joined.attrs[kind] = {name: what for table in renamed[::-1] for name, what in table.attrs[kind].items()}
     for name in first:
         kinds = {is_numeric_dtype(table[name]): source(table) for table in renamed if table[name].count()}
@@ -47,7 +49,7 @@ def _named_as(first: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
         raise TreeflashError(f"The columns of {source(first)} and {source(table)} do not pair up. Spell them alike.")
     renamed = table.rename(columns=names)
     renamed.attrs = {"source": source(table)} | {
-        kind: {names[name]: what for name, what in table.attrs[kind].items()} for kind in ("faults", "twins")
+        kind: {names[name]: what for name, what in table.attrs[kind].items()} for kind in _BY_COLUMN
     }
     return renamed
 

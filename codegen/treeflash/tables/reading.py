@@ -14,6 +14,7 @@ from treeflash.support.progress import Progress, silent
 from treeflash.tables.columns import place
 from treeflash.tables.files.sheets import Sheet, read_sheet
 from treeflash.tables.logs.remarks import Row
+from treeflash.tables.values.cells import clean
 from treeflash.tables.values.parsing import JOINT, Column, read_column
 
 _BATCH_CELLS = 20_000
@@ -97,6 +98,8 @@ def _frame(source: str, columns: list[tuple[str, int, Column]], numbers: list[in
     frame = pd.DataFrame(index=pd.Index(numbers, name="row"))
     frame.attrs = {"source": source, "has_header": sheet.has_header, "unnamed": [], "faults": {}, "twins": {}}
     frame.attrs["skipped"] = sheet.skipped.wording(source)
+    frame.attrs["units"] = {}
+    stated = {position: clean(cell).strip("()[]-") for position, cell in enumerate(sheet.units, 1)}
     proven = {mark for _, _, column in columns if not column.words for mark in column.marks}
     arrays = {}
     positions: dict[str, int] = {}
@@ -109,6 +112,8 @@ def _frame(source: str, columns: list[tuple[str, int, Column]], numbers: list[in
             continue
         positions[name] = position
         arrays[name], fault = column.values(proven or _customary(sheet.separator, column))
+        if not column.words and (unit := next(iter(column.units), stated.get(position))):
+            frame.attrs["units"][name] = unit
         if fault:
             frame.attrs["faults"][name] = f"{place(frame, numbers[fault.position], name)}: {fault.message}"
     table = pd.DataFrame(arrays, index=frame.index, copy=False)

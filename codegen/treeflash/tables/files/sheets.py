@@ -1,8 +1,8 @@
 """A file's table as text: its names and its rows of readings, without what surrounds them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 from treeflash.support.errors import TreeflashError
@@ -21,6 +21,7 @@ class Sheet:
     separator: str | None  # none in a workbook
     has_header: bool
     skipped: Skipped
+    units: Sequence[str] = ()  # from a row under the names
 
 
 def read_sheet(path: Path) -> Sheet:
@@ -39,11 +40,12 @@ def read_sheet(path: Path) -> Sheet:
     for number, cells in sample[:start]:
         if cells is not header:
             skipped.add(number, cells)
+    units = next((below for (_, cells), (_, below) in pairwise(sample[:start]) if cells is header), [])
     header = list(map(clean, header))
     names = _aligned(header, sample[start:], separator)
     shape = Shape(header, len(names), numeric_columns([cells for _, cells in sample[start:]]), separator)
     body = without_summaries(without_remarks(chain(sample[start:], rows), shape, skipped), shape, skipped)
-    return Sheet(names, _no_wider(body, shape, path) if separator else body, separator, bool(header), skipped)
+    return Sheet(names, _no_wider(body, shape, path) if separator else body, separator, bool(header), skipped, units)
 
 
 def _aligned(header: list[str], sample: list[Row], separator: str | None) -> list[str]:
