@@ -16,7 +16,7 @@ export MICROPYTHON := $(CURDIR)/$(TOOLS)/bin/micropython
 endif
 endif
 
-.PHONY: demo test lint bench examples
+.PHONY: demo test lint bench examples translations
 
 demo: .venv/has-base
 	$(BIN)/treeflash demo
@@ -33,6 +33,10 @@ examples: .venv/has-test
 	$(BIN)/python -m tests.compiler.emitters.examples
 	$(BIN)/python -m tests.firmware.example
 	$(BIN)/treeflash generate examples/downstream/model/road.joblib -o examples/downstream/lib/road --package --with-test
+
+# NEW=fr starts the catalogue of another language.
+translations: .venv/has-test
+	$(BIN)/python -m tests.support.translations $(NEW)
 
 # OCCUPANCY=FOLDER adds the model whose data is not shipped.
 bench: .venv/has-bench $(TOOLS)

@@ -117,6 +117,6 @@ def _indent(depth: int) -> str:
 
 def _ending(entry: Entry, answers: list[str] | None) -> str:
     if entry.leaves > 1:
-        return f"... {count(entry.leaves - 1, 'more question')}"
+        return "... " + count(entry.leaves - 1, "more question", "more questions")
     text, support = answers[entry.node] if answers else entry.verdict.text, entry.verdict.support
     return f"{text} ({support})" if support else text

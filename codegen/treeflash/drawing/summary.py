@@ -8,12 +8,14 @@ from treeflash.support.language import count, say, whole
 
 def purpose(model: ir.Model) -> str:
     """One sentence on what goes in and what comes out."""
-    readings = count(len(model.features), "feature")
+    readings = count(len(model.features), "feature", "features")
     if model.task is ir.Task.DETECT:
         return say("Tells whether a reading of {features} is unusual.", features=readings)
     if model.task is ir.Task.REGRESS:
         return say(
-            "Predicts {numbers} from {features}.", numbers=count(len(model.outputs), "number"), features=readings
+            "Predicts {numbers} from {features}.",
+            numbers=count(len(model.outputs), "number", "numbers"),
+            features=readings,
         )
     if len(model.outputs) > 1:
         return say(
@@ -29,7 +31,7 @@ def shape(model: ir.Model) -> str:
     depth = whole(max(tree.depth for tree in model.trees))
     leaves = count(model.n_leaves, "leaf", "leaves")
     deep = say("depth up to {depth}", depth=depth) if len(model.trees) > 1 else say("depth {depth}", depth=depth)
-    return f"{count(len(model.trees), 'tree')}, {leaves}, {deep}"
+    return ", ".join([count(len(model.trees), "tree", "trees"), leaves, deep])
 
 
 def some_of(names: Sequence[str], most: int) -> str:

@@ -63,7 +63,9 @@ class Verdict:
 
     @property
     def support(self) -> str:
-        return f" {say('of')} ".join(filter(None, (self.share, self.amount)))
+        if self.share and self.amount:
+            return say("{share} of {samples}", share=self.share, samples=self.amount)
+        return self.share or self.amount
 
 
 def verdicts(model: ir.Model, tree: ir.Tree, nodes: NDArray[np.int32]) -> list[Verdict]:
@@ -98,7 +100,7 @@ def _term(model: ir.Model, tree: ir.Tree, values: NDArray[np.float64], amount: s
     best = int(np.argmax(values))
     score = tree.first_score + best
     index, output = next((i, output) for i, output in enumerate(model.outputs) if score in output.scores)
-    text = say("add {amount}", amount=f"{values[best]:+.4g}")
+    text = say("add {amount}", amount=format(values[best], "+.4g"))
     if model.task is ir.Task.CLASSIFY:
         position = 1 if evaluate.has_one_score_for_two(model, output) else score - output.scores.start
         return Verdict(text, amount, score=say("to {name}", name=class_text(output, position)))
@@ -169,7 +171,8 @@ def category_names(feature: ir.Feature, spell: Spelling = as_they_are) -> dict[i
 
 
 def either(choices: Sequence[str]) -> str:
-    return f" {say('or')} ".join(choices)
+    word = say("or")
+    return f" {word} ".join(choices)
 
 
 def one_line(text: str) -> str:
@@ -194,4 +197,8 @@ def percent(share: float) -> str:
 def _amount(samples: float) -> str:
     if not samples > 0:
         return ""
-    return count(int(samples), "sample") if samples.is_integer() else say("weight {amount}", amount=number(samples))
+    return (
+        count(int(samples), "sample", "samples")
+        if samples.is_integer()
+        else say("weight {amount}", amount=number(samples))
+    )

@@ -1,11 +1,16 @@
-"""The pages' words in another language. Each language is one file, from the English text to its own."""
+"""Translates the pages with gettext. Each language is one .po file, which is compiled in memory when it is used."""
 
-import tomllib
+import gettext
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from importlib.resources import files
+from io import BytesIO
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from babel.messages import Catalog
 
 _FOLDER = files("treeflash.templates") / "locales"
 _ENGLISH = "en"
@@ -14,12 +19,24 @@ current = ContextVar("locale", default=_ENGLISH)
 
 
 def locales() -> list[str]:
-    return [_ENGLISH, *sorted(file.name.removesuffix(".toml") for file in _FOLDER.iterdir())]
+    return [_ENGLISH, *sorted(file.name.removesuffix(".po") for file in _FOLDER.iterdir() if file.name.endswith(".po"))]
 
 
 @cache
-def catalogue(locale: str) -> dict[str, str]:
-    return {} if locale == _ENGLISH else tomllib.loads((_FOLDER / f"{locale}.toml").read_text("utf-8"))
+def catalogue(locale: str) -> "Catalog":
+    from babel.messages.pofile import read_po  # not at the top, since --help imports this module
+
+    return read_po(BytesIO(b"" if locale == _ENGLISH else (_FOLDER / f"{locale}.po").read_bytes()), locale)
+
+
+@cache
+def _translations(locale: str) -> gettext.NullTranslations:
+    if locale == _ENGLISH:
+        return gettext.NullTranslations()
+    from babel.messages.mofile import write_mo
+
+    write_mo(compiled := BytesIO(), catalogue(locale))
+    return gettext.GNUTranslations(BytesIO(compiled.getvalue()))
 
 
 @contextmanager
@@ -32,17 +49,25 @@ def speaking(locale: str) -> Iterator[None]:
 
 
 def translated(text: str) -> str:
-    return catalogue(current.get()).get(text, text)
+    return _translations(current.get()).gettext(text)
 
 
 def say(text: str, /, **values: object) -> str:
     return translated(text).format(**values)
 
 
+def say_plural(amount: int, one: str, many: str, /, **values: object) -> str:
+    """The form of a sentence that suits the amount, which the sentence calls {n}."""
+    return _translations(current.get()).ngettext(one, many, amount).format(n=whole(amount), **values)
+
+
 def count(amount: int, one: str, many: str = "") -> str:
-    return f"{whole(amount)} {translated(one if amount == 1 else many or one + 's')}"
+    """An amount and its noun. A page must give `many`, or the catalogue will not get the plural."""
+    return f"{whole(amount)} {_translations(current.get()).ngettext(one, many or f'{one}s', amount)}"
 
 
 def whole(number: float) -> str:
     """With the language's own mark between thousands."""
-    return f"{number:,.0f}".replace(",", say("1,000")[1:-3])
+    # Translators: only the mark between the thousands is used. It must not be a point, which marks decimals.
+    mark = say("1,000")[1:-3]
+    return f"{number:,.0f}".replace(",", mark)

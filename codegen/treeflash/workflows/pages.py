@@ -15,7 +15,6 @@ from markupsafe import Markup
 
 from treeflash.support import language
 from treeflash.support.errors import TreeflashError
-from treeflash.support.language import count
 from treeflash.support.output import Kind, check_replaceable
 from treeflash.support.rendering import render
 
@@ -39,15 +38,20 @@ def render_page(
 ) -> str:
     """The `scripts` and `styles` in the templates' `folder` follow the report's, which every page has."""
     locale = language.current.get()
-    script = _joined("report/scripts", _SCRIPTS, "js") + _joined(f"{folder}/scripts", scripts, "js")
+    catalogue = language.catalogue(locale)
+    # A catalogue states its plural rule in C, which is JavaScript too.
+    script = f"const pluralForm = (n) => Number({catalogue.plural_expr});\n"
+    script += _joined("report/scripts", _SCRIPTS, "js") + _joined(f"{folder}/scripts", scripts, "js")
+    words = {each.id[0] if each.pluralizable else each.id: each.string for each in catalogue if not each.fuzzy}
     return render(
         f"{folder}/page.html.j2",
         **values,
         say=_say,
-        count=count,
+        say_plural=language.say_plural,
+        count=language.count,
         whole=language.whole,
         locale=locale,
-        data=_pack({**data, "words": language.catalogue(locale)}),
+        data=_pack({**data, "words": words}),
         style=_joined("report/styles", _STYLES, "css") + _joined(f"{folder}/styles", styles, "css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -55,8 +59,8 @@ def render_page(
 
 
 def _say(text: str, /, **values: object) -> Markup:
-    """A template's text may hold markup and line breaks. The values are escaped."""
-    return Markup(language.translated(" ".join(text.split()))).format(**values)
+    """A template's text may hold markup. The values are escaped."""
+    return Markup(language.translated(text)).format(**values)
 
 
 def _joined(folder: str, names: Sequence[str], suffix: str) -> str:

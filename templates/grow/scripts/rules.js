@@ -19,8 +19,9 @@ function rulesText({ root, state }) {
   if (state.isCautious) lines.push(`# ${say("cautious: {name} from {share}%", cautious)}`);
   lines.push("");
   const ending = (node) => {
-    const support = [shareOf(node), count(node.rows.length, "sample", "samples")].filter(Boolean);
-    return `${classes[node.position].written} (${support.join(` ${say("of")} `)})`;
+    const [share, samples] = [shareOf(node), count(node.rows.length, "sample", "samples")];
+    const support = share ? say("{share} of {samples}", { share, samples }) : samples;
+    return `${classes[node.position].written} (${support})`;
   };
   const write = (node) => {
     if (!node.question) return lines.push(`${lines.pop()} ${ending(node)}`);

@@ -1,10 +1,16 @@
-// The page's language. The English text is the key to the catalogue.
+// The page's language. `data.words` is the gettext catalogue, and `pluralForm` is its rule for plurals.
 
 /** The text as a list of parts, with each {name} replaced by its value, which can be an element. */
-const phrase = (text, values = {}) =>
-  (data.words[text] ?? text).split(/\{(\w+)\}/).map((part, i) => (i % 2 ? values[part] : part));
+const filled = (text, values) => text.split(/\{(\w+)\}/).map((part, i) => (i % 2 ? values[part] : part));
+const phrase = (text, values = {}) => filled(data.words[text] || text, values);
 const say = (text, values) => phrase(text, values).join("");
 
 const GROUPED = new Intl.NumberFormat("en");
 const whole = (number) => GROUPED.format(number).replaceAll(",", say("1,000").slice(1, -3));
-const count = (amount, one, many) => `${whole(amount)} ${say(amount === 1 ? one : many)}`;
+
+/** The form of a sentence that suits the amount, which the sentence calls {n}. */
+function sayPlural(amount, one, many, values) {
+  const text = data.words[one]?.[pluralForm(amount)] || (amount === 1 ? one : many);
+  return filled(text, { n: whole(amount), ...values }).join("");
+}
+const count = (amount, one, many) => `${whole(amount)} ${sayPlural(amount, one, many)}`;

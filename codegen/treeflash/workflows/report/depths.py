@@ -88,7 +88,7 @@ def try_depths(
             measure, remark=say("Left out: this {kind} has no max_depth setting to vary.", kind=model.ir.kind)
         )
     remark = "" if len(found.trials) == len(DEPTHS) else say("The deepest were left out to save time.")
-    which = say("{rows} of the table", rows=count(len(chosen), "row"))
+    which = say("{rows} of the table", rows=count(len(chosen), "row", "rows"))
     which = say("a sample of {rows}", rows=which) if len(chosen) < len(usable) else which
     how = say("split at random") if split.kind == "random" else say("split by time, since they are a recording")
     return Depths(_measure(found), found, f"{which}, {how}", remark)

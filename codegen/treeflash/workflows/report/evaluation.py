@@ -65,7 +65,7 @@ def stored_section(model: ir.Model, metadata: TrainingMetadata) -> Section:
         ]  # a test table may hold other classes
         notes = []
         if isinstance(evaluation.train, metrics.Classification) and evaluation.test:
-            own = {"rows": count(evaluation.train.rows, "row"), "accuracy": f"{evaluation.train.accuracy:.1%}"}
+            own = {"rows": count(evaluation.train.rows, "row", "rows"), "accuracy": f"{evaluation.train.accuracy:.1%}"}
             notes.append(say("On the {rows} that it learnt from, it has an accuracy of {accuracy}.", **own))
         results.append(Result(column, evaluation.reported, (*output.class_names, *map(str, unknown)), tuple(notes)))
     if metadata.evaluations[0].test is None:
@@ -98,7 +98,7 @@ def table_section(name: str, learnt: NDArray[np.bool_] | None, outputs: list[Pre
 def target_columns(model: ir.Model, table: pd.DataFrame, targets: Sequence[str]) -> list[str]:
     if targets and len(targets) != len(model.outputs):
         raise TreeflashError(
-            f"The model has {count(len(model.outputs), 'output')}. Give --target once for each output, in their order."
+            f"Give --target once for each of the model's outputs, in their order. It has {len(model.outputs)}."
         )
     has_text = any(isinstance(label, str) for output in model.outputs for label in output.labels)
     columns = [tables.find_column(table, target, as_text=has_text) for target in targets]
@@ -140,7 +140,9 @@ def evaluate(
             else metrics.regression(true, values[counted, 0])
         )
         names = (*output.class_names, say("(another class)")) if foreign else output.class_names
-        result = Result(column, found, names, tuple(note.format(rows=count(n, "row")) for note, n in notes if n))
+        result = Result(
+            column, found, names, tuple(note.format(rows=count(n, "row", "rows")) for note, n in notes if n)
+        )
         outputs.append(Predictions(truth, marked, counted, values, result))
     return outputs
 

@@ -25,7 +25,7 @@ def size(model: ir.Model, c: Generated) -> Size:
         (say("Trees"), whole(len(model.trees))),
         (say("Questions"), whole(model.n_nodes - model.n_leaves)),
         (say("Leaves"), whole(model.n_leaves)),
-        (say("C source ({layout} layout)", layout=c.layout), count(source, "byte")),
+        (say("C source ({layout} layout)", layout=c.layout), count(source, "byte", "bytes")),
     ]
     if source > _QUICK_SOURCE:
         return Size(
@@ -38,7 +38,8 @@ def size(model: ir.Model, c: Generated) -> Size:
         )
     try:
         lines += [
-            (say("Flash on {chip}", chip=chip.title), count(flash_size(model.name, c, chip), "byte")) for chip in chips
+            (say("Flash on {chip}", chip=chip.title), count(flash_size(model.name, c, chip), "byte", "bytes"))
+            for chip in chips
         ]
     except TreeflashError as error:
         return Size(lines, say("Flash was not measured. {cause}", cause=error))

@@ -46,9 +46,9 @@ def _described(result: Result | ToolError) -> Verification:
         causes = [*found, *target.problems, *result.problems]
         advice = say("Do not use the code. treeflash verify shows what differs.")
         return Verification("mismatch", say("✗ The code does not match"), " ".join([*causes, advice]))
-    matched = [say("No mismatch in {rows}", rows=count(target.rows, "row"))]
+    matched = [say("No mismatch in {rows}", rows=count(target.rows, "row", "rows"))]
     if target.near_ties:
-        matched.append(say("apart from {ties}", ties=count(target.near_ties, "near-tie")))
+        matched.append(say("apart from {ties}", ties=count(target.near_ties, "near-tie", "near-ties")))
     if result.data_rows:
         matched.append(say("{rows} of them from the table", rows=whole(result.data_rows)))
     reach = say(
