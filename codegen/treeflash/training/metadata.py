@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -16,7 +17,6 @@ from numpy.typing import NDArray
 from treeflash.compiler import ir
 from treeflash.tables import source, to_rows
 from treeflash.training.evaluation import metrics
-from treeflash.training.evaluation.summary import tested_on
 from treeflash.training.fitting import Evaluation, Trained
 from treeflash.training.search.depth import Search, Trial
 
@@ -24,13 +24,24 @@ _ATTRIBUTE = "treeflash_"
 
 
 @dataclass(frozen=True)
+class TestedOn:
+    """Which rows the evaluation is for. The report puts it in words, in its own language."""
+
+    files: str
+    split: str | None  # how the test rows were held out; None if they came as a table of their own, or there are none
+    group: str | None = None
+    is_refitted: bool = False  # the saved model was then fitted on the test rows too
+
+
+@dataclass(frozen=True)
 class TrainingMetadata:
     targets: list[str]
-    tested_on: str  # which rows, in words
+    tested_on: TestedOn
     is_independent: bool  # whether those rows are, as the accuracy's interval assumes
     evaluations: list[Evaluation]
     search: Search | None
     learnt: dict[str, str]  # for the digest of each table that was read, a bit for each row
+    gaps: list[int] | None  # the features with missing readings in the training table; earlier releases did not say
 
     def learnt_rows(self, rows: NDArray[np.float32]) -> NDArray[np.bool_] | None:
         """Which of a table's rows the model was fitted on, if `train` read that very table."""
@@ -50,13 +61,33 @@ def store_metadata(
         **({"class_names": names} if names else {}),
         "fit": _fit_digest(model),
         "targets": [target.name for target in trained.targets],
-        "tested_on": tested_on(trained, [Path(source(table)).name for table in tables]),
+        "tested_on": asdict(_tested_on(trained, tables)),
         "is_independent": trained.split.kind == "random",
         "exams": list(map(asdict, trained.evaluations)),
         "search": asdict(trained.search) if isinstance(trained.search, Search) else None,
+        "gaps": sorted(model.learnt_missing),
         "learnt": {} if trained.windows else _learnt(trained, model, tables, test),
     }
     setattr(trained.estimator, _ATTRIBUTE, json.loads(json.dumps(stored)))
+
+
+def _tested_on(trained: Trained, tables: Sequence[pd.DataFrame]) -> TestedOn:
+    files = ", ".join(Path(file).name for file in trained.test_files or map(source, tables))
+    is_held_out = trained.evaluations[0].test and not trained.test_files
+    return TestedOn(files, trained.split.kind if is_held_out else None, trained.split.group, trained.is_refitted)
+
+
+def _from_sentence(sentence: str) -> TestedOn:
+    """Earlier releases stored it in English."""
+    found = re.match(
+        r"(?s)(?:the )?\S+ \w+ of (?P<files>.*)(?: that it learnt from$|, the table given for the test$"
+        r"|(?: that were|,) held out from (?:training|(?P<refitted>a first fit)): (?:(?P<random>rows picked at random)"
+        r"|(?P<time>the last rows)|(?P<file>whole files)|whole groups by (?P<group>.*?)(?:\. The saved model .*)?$))",
+        sentence,
+    )
+    parts = found.groupdict() if found else {}
+    split = next((kind for kind in ("random", "time", "file", "group") if parts.get(kind)), None)
+    return TestedOn(parts.get("files", sentence), split, parts.get("group"), bool(parts.get("refitted")))
 
 
 def _learnt(
@@ -80,8 +111,10 @@ def read_metadata(estimator: Any, model: ir.Model) -> TrainingMetadata | None:
     ]
     if search := stored["search"]:
         search = Search(**search | {"trials": tuple(Trial(**trial) for trial in search["trials"])})
+    tested_on = stored["tested_on"]
+    tested_on = _from_sentence(tested_on) if isinstance(tested_on, str) else TestedOn(**tested_on)
     return TrainingMetadata(
-        stored["targets"], stored["tested_on"], stored["is_independent"], evaluations, search, stored["learnt"]
+        stored["targets"], tested_on, stored["is_independent"], evaluations, search, stored["learnt"]
     )
 
 

@@ -50,7 +50,7 @@ def test_the_triage_exam():
     assert f"Kappa {metrics.cohen_kappa_score(labels, predicted):.3f}" in text
     matrix = metrics.confusion_matrix(labels, predicted)
     assert " ".join(map(str, np.column_stack([range(1, 6), matrix]).ravel())) in text
-    assert "If it learnt from these rows" in text
+    assert "If the model was trained on them" in text
 
 
 def test_a_regression_exam():

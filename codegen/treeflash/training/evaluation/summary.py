@@ -1,8 +1,7 @@
 """What training found, as text for people and as plain data for programs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from treeflash.compiler import ir
@@ -72,20 +71,6 @@ def as_text(trained: Trained, model: ir.Model) -> str:
     if trained.is_refitted:
         sections.append(f"The exam is of a first fit, without the test windows.\n{_REFITTED}.")
     return "\n\n".join(sections)
-
-
-def tested_on(trained: Trained, files: Sequence[str]) -> str:
-    """Which rows the exam is for."""
-    evaluation, tables = trained.evaluations[0], ", ".join(files)
-    if evaluation.test is None:
-        return f"the {count(evaluation.train.rows, 'row')} of {tables} that it learnt from"
-    if trained.test_files:
-        given = ", ".join(Path(file).name for file in trained.test_files)
-        return f"the {count(evaluation.test.rows, 'row')} of {given}, the table given for the test"
-    if trained.is_refitted:
-        tested = f"{count(evaluation.test.rows, 'window')} of {tables}"
-        return f"{tested} that were held out from a first fit: {_held_out(trained)}. {_REFITTED}"
-    return f"{count(evaluation.test.rows, 'row')} of {tables} that were held out from training: {_held_out(trained)}"
 
 
 def _held_out(trained: Trained) -> str:

@@ -16,7 +16,7 @@ from treeflash.support.errors import TreeflashError
 from treeflash.support.language import count, say, translated
 from treeflash.tables import columns_like, source
 from treeflash.training.evaluation import metrics
-from treeflash.training.metadata import TrainingMetadata
+from treeflash.training.metadata import TestedOn, TrainingMetadata
 from treeflash.workflows.predicting import estimator_answers
 
 _MOST_CLASSES_IN_A_MATRIX = 40
@@ -66,32 +66,60 @@ def stored_section(model: ir.Model, metadata: TrainingMetadata) -> Section:
         notes = []
         if isinstance(evaluation.train, metrics.Classification) and evaluation.test:
             own = {"rows": count(evaluation.train.rows, "row", "rows"), "accuracy": f"{evaluation.train.accuracy:.1%}"}
-            notes.append(say("On the {rows} that it learnt from, it has an accuracy of {accuracy}.", **own))
+            notes.append(say("On its training data ({rows}), its accuracy is {accuracy}.", **own))
         results.append(Result(column, evaluation.reported, (*output.class_names, *map(str, unknown)), tuple(notes)))
-    if metadata.evaluations[0].test is None:
-        rows = say("These figures are for {rows}.", rows=metadata.tested_on)
-        return Section(say("On its training rows"), f"{rows} {_optimism()}", results)
-    rows = say("The exam that treeflash train gave it, on {rows}.", rows=metadata.tested_on)
-    return Section(say("On held-out rows"), rows, results, metadata.is_independent)
+    tested, first = metadata.tested_on, metadata.evaluations[0]
+    n = first.reported.rows
+    rows = count(n, "window", "windows") if model.window else count(n, "row", "rows")
+    if first.test is None:
+        text = say("These figures are for its training data: {rows} of {files}.", rows=rows, files=tested.files)
+        return Section(say("On its training rows"), f"{text} {_optimism()}", results)
+    sentences = [
+        say("treeflash train tested it on {rows} of {files}.", rows=rows, files=tested.files),
+        _how_split(tested, model.task is ir.Task.CLASSIFY),
+    ]
+    if tested.is_refitted:
+        sentences.append(
+            say(
+                "These figures are for a first fit. The saved model was then fitted again on all the windows, "
+                "including the test windows, and has not been tested itself."
+            )
+        )
+    return Section(say("On test rows"), " ".join(sentences), results, metadata.is_independent)
+
+
+def _how_split(tested: TestedOn, has_classes: bool) -> str:
+    match tested.split:
+        case "random":
+            return say("The test rows were picked at random, and held out from training.")
+        case "time" if has_classes:
+            return say("The last rows of each class were held out from training.")
+        case "time":
+            return say("The last rows were held out from training.")
+        case "file":
+            return say("Whole files, the last ones given, were held out from training.")
+        case "group":
+            return say("Whole groups by {column} were held out from training.", column=tested.group)
+    return say("That data was given separately, for the test.")
 
 
 def _optimism() -> str:
-    return say("They flatter it: only rows that it has never seen tell how it will do in use.")
+    return say("Training scores are optimistic: only new rows show how the model will do in use.")
 
 
 def table_section(name: str, learnt: NDArray[np.bool_] | None, outputs: list[Predictions]) -> Section:
     """`learnt` flags the rows that the model was fitted on, where that is known."""
     if learnt is None:
         rows = say(
-            "These figures are for the rows of {name}. If it learnt from these rows, the figures flatter it: only rows "
-            "that it has never seen tell how it will do in use.",
+            "These figures are for the rows of {name}. If the model was trained on them, the figures are optimistic: "
+            "only new rows show how it will do in use.",
             name=name,
         )
     elif (outputs[0].counted & learnt).any():
-        rows = say("These figures are for the rows of {name}, all of which it learnt from.", name=name)
+        rows = say("These figures are for the rows of {name}, which were all used for training.", name=name)
         rows += f" {_optimism()}"
     else:
-        rows = say("These figures are for the rows of {name} that it did not learn from.", name=name)
+        rows = say("These figures are for the rows of {name} that were not used for training.", name=name)
     return Section(say("On {name}", name=name), rows, [predictions.result for predictions in outputs])
 
 
