@@ -114,7 +114,13 @@ def read_metadata(estimator: Any, model: ir.Model) -> TrainingMetadata | None:
     tested_on = stored["tested_on"]
     tested_on = _from_sentence(tested_on) if isinstance(tested_on, str) else TestedOn(**tested_on)
     return TrainingMetadata(
-        stored["targets"], tested_on, stored["is_independent"], evaluations, search, stored["learnt"]
+        stored["targets"],
+        tested_on,
+        stored["is_independent"],
+        evaluations,
+        search,
+        stored["learnt"],
+        stored.get("gaps"),
     )
 
 
