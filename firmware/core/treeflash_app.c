@@ -45,7 +45,7 @@ static bool is_running(timer *clock)
 
 static bool is_sound(void)
 {
-    return passed == TREEFLASH_N_SAMPLES;
+    return passed == TREEFLASH_N_TESTS;
 }
 
 static void draw(void)
@@ -152,12 +152,12 @@ static void read_sensors(void)
 {
     static timer next_late;
     static uint32_t n_said;
+    treeflash_drop_partial_row();
     treeflash_set_sampling(!is_running(&next_reading));
     treeflash_sample();
     uint32_t n_late = treeflash_late_samples();
     if (live && n_late != n_said && is_due(&next_late, LATE_MS)) treeflash_say_late(n_said = n_late);
     if (!treeflash_decide_sampled(&incoming)) return;
-    treeflash_drop_partial_row();
     live = true;
     announce_incoming();
     treeflash_act(&incoming);

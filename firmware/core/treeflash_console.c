@@ -45,8 +45,8 @@ void treeflash_say_welcome(int passed)
     say(treeflash_model_name);
     say(", id ");
     say(treeflash_model_id);
-    say(passed == TREEFLASH_N_SAMPLES ? ", self-test OK " : ", self-test FAILED ");
-    say_fraction(passed, TREEFLASH_N_SAMPLES);
+    say(passed == TREEFLASH_N_TESTS ? ", self-test OK " : ", self-test FAILED ");
+    say_fraction(passed, TREEFLASH_N_TESTS);
     say("\r\nType ");
     say_what_to_type();
 }

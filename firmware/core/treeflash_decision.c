@@ -136,6 +136,9 @@ int treeflash_self_test(treeflash_decision *scratch)
         treeflash_decide_sample(scratch, sample);
         passed += agrees_with_sample(scratch);
     }
+#ifdef TREEFLASH_WINDOW
+    passed += treeflash_window_passes();
+#endif
     return passed;
 }
 

@@ -32,7 +32,7 @@ void treeflash_decide_sample(treeflash_decision *decision, int sample);
 bool treeflash_read_inputs(float *x, bool *known, treeflash_origin *origin);
 bool treeflash_decide_sensors(treeflash_decision *decision);
 
-/* The number of samples on which the model answers as the estimator did. */
+/* How many of the TREEFLASH_N_TESTS checks give what Python gave. */
 int treeflash_self_test(treeflash_decision *scratch);
 
 bool treeflash_has_answer(const treeflash_decision *decision);

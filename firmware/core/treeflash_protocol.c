@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "treeflash_decimal.h"
+#include "treeflash_sampler.h"
 
 #define VERSION "1"
 #define REQUEST_TAG ">tf "
@@ -131,17 +132,25 @@ static const char *take_field(char **rest)
     return field;
 }
 
-/* A row comes in parts that fit the smallest receive buffer. Each says how many readings came before it. */
+/* Readings come in parts that fit the smallest receive buffer. Each says how many readings came before it.
+ * This gives the cause for refusing a part, or NULL. */
+static const char *take_start(char **rest, bool of_samples)
+{
+    static bool were_samples;
+    if (strcmp(take_field(rest), treeflash_model_id) != 0) return "model";
+
+    const char *start = take_field(rest);
+    char expected_start[TREEFLASH_NUMBER_SIZE];
+    if (strcmp(start, "0") == 0 || of_samples != were_samples) n_received = 0;
+    were_samples = of_samples;
+    treeflash_format_whole(expected_start, n_received);
+    return strcmp(start, expected_start) == 0 ? NULL : "order";
+}
+
 static treeflash_outcome take_part(const char *number, char *rest, bool show, treeflash_decision *row)
 {
-    if (strcmp(take_field(&rest), treeflash_model_id) != 0) return refuse(number, "model");
-
-    const char *start = take_field(&rest);
-    char expected_start[TREEFLASH_NUMBER_SIZE];
-    if (strcmp(start, "0") == 0) n_received = 0;
-    treeflash_format_whole(expected_start, n_received);
-    if (strcmp(start, expected_start) != 0) return refuse(number, "order");
-
+    const char *cause = take_start(&rest, false);
+    if (cause) return refuse(number, cause);
     do {
         uint32_t word;
         if (n_received == TREEFLASH_N_FEATURES || !parse_word(rest, &word)) return refuse(number, "readings");
@@ -161,6 +170,42 @@ static treeflash_outcome take_part(const char *number, char *rest, bool show, tr
     return finish(show ? TREEFLASH_SHOWN : TREEFLASH_TESTED);
 }
 
+#ifdef TREEFLASH_WINDOW
+static treeflash_outcome send_window(const char *number, const float *statistics, treeflash_decision *row)
+{
+    memcpy(row->x, statistics, sizeof row->x);
+    treeflash_decide_typed(row);
+    begin(number, "window");
+    send_field(treeflash_model_id);
+    send_whole(n_received);
+    send_byte(' ');
+    for (int feature = 0; feature < TREEFLASH_N_FEATURES; feature++) send_word(treeflash_to_bits(row->x[feature]));
+    send_answer(row);
+    return finish(TREEFLASH_TESTED);
+}
+
+/* RAM holds one window, so the sensors stop while the host has it. They start again with an empty one. */
+static treeflash_outcome take_samples(const char *number, char *rest, treeflash_decision *row)
+{
+    const char *cause = take_start(&rest, true);
+    if (cause) return refuse(number, cause);
+#ifdef TREEFLASH_PERIOD_US
+    treeflash_set_sampling(false);
+#endif
+    if (n_received == 0) treeflash_forget_samples();
+    do {
+        uint32_t word;
+        if (!parse_word(rest, &word)) return refuse(number, "readings");
+        row->x[n_received++ % TREEFLASH_N_INPUTS] = treeflash_from_bits(word);
+        rest += WORD_DIGITS;
+        const float *statistics = n_received % TREEFLASH_N_INPUTS ? NULL : treeflash_push(row->x);
+        if (statistics) return send_window(number, statistics, row);
+    } while (*rest);
+    begin(number, "more");
+    return finish(TREEFLASH_TESTED);
+}
+#endif
+
 bool treeflash_is_request(const char *line, size_t length)
 {
     return length >= TAG_LENGTH && memcmp(line, REQUEST_TAG, TAG_LENGTH) == 0;
@@ -177,12 +222,15 @@ treeflash_outcome treeflash_serve(char *line, size_t length, const treeflash_boa
 
     if (strcmp(kind, "row") == 0) return take_part(number, rest, false, row);
     if (strcmp(kind, "show") == 0) return take_part(number, rest, true, row);
+#ifdef TREEFLASH_WINDOW
+    if (strcmp(kind, "push") == 0) return take_samples(number, rest, row);
+#endif
     if (strcmp(kind, "hello") == 0) {
         begin(number, kind);
         send_field(VERSION);
         send_field(treeflash_model_id);
         send_whole((uint32_t)passed);
-        send_whole(TREEFLASH_N_SAMPLES);
+        send_whole(TREEFLASH_N_TESTS);
         send_field(board->name);
         send_field("c");
         send_field(board->height ? "display" : "none");

@@ -93,11 +93,11 @@ void treeflash_draw_self_test(const treeflash_board *board, int passed)
 {
     if (!begin(board)) return;
     char score[TREEFLASH_NUMBER_SIZE];
-    put_fraction(score, passed, TREEFLASH_N_SAMPLES);
+    put_fraction(score, passed, TREEFLASH_N_TESTS);
     put_header("Self-test", score);
-    put_headline(passed == TREEFLASH_N_SAMPLES ? "OK" : "FAILED");
+    put_headline(passed == TREEFLASH_N_TESTS ? "OK" : "FAILED");
     put(screen.rows[first_detail], treeflash_model_name, columns);
-    if (passed == TREEFLASH_N_SAMPLES && !TREEFLASH_HAS_SENSORS && board->has_button) {
+    if (passed == TREEFLASH_N_TESTS && !TREEFLASH_HAS_SENSORS && board->has_button) {
         if (n_details > 1) {
             strcpy(screen.rows[first_detail + 1], "No sensors are set.");
             strcpy(screen.rows[first_detail + 2], "Press PRG for samples");

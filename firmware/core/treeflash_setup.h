@@ -72,7 +72,10 @@ extern const TREEFLASH_ROM uint32_t treeflash_samples[TREEFLASH_N_SAMPLES * TREE
 extern const treeflash_feature treeflash_inputs[TREEFLASH_N_INPUTS];
 const float *treeflash_push(const float *sample); /* the features, if that sample ends a window */
 void treeflash_forget_samples(void);
+bool treeflash_window_passes(void); /* the self-test from raw samples; it uses the one window, so it comes first */
+#define TREEFLASH_N_TESTS (TREEFLASH_N_SAMPLES + 1)
 #else
+#define TREEFLASH_N_TESTS TREEFLASH_N_SAMPLES
 #define TREEFLASH_N_INPUTS TREEFLASH_N_FEATURES
 #define treeflash_inputs treeflash_features
 #endif

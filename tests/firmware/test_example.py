@@ -3,8 +3,6 @@
 import re
 import shutil
 
-import pytest
-
 import treeflash
 from tests.firmware.benches import run
 from tests.firmware.example import example_files, example_model
@@ -15,18 +13,11 @@ from treeflash.device.hardware.boards import BOARDS
 REFRESH = "Run `python -m tests.firmware.example`."
 
 
-def test_the_committed_files_are_fresh():
+def test_the_committed_files_are_right_and_fresh():
+    result = treeflash.verify(example_model(), source=ROOT / "firmware" / "generated", max_rows=500)
+    assert result.ok, result.summary()
     files = example_files()
-    assert (ROOT / "platformio.ini").read_text("utf-8") == files["platformio.ini"], REFRESH
-    if not is_the_committed_model():
-        pytest.skip("this scikit-learn grows another Wisconsin tree")
     assert {name: (ROOT / name).read_text("utf-8") for name in files} == files, REFRESH
-
-
-def is_the_committed_model():
-    """By its answers: its id may change with treeflash, and that must not pass for another scikit-learn."""
-    summary = treeflash.verify(example_model(), source=ROOT / "firmware" / "generated", max_rows=500).targets["native"]
-    return not summary.mismatches
 
 
 def test_real_platformio_builds_native_from_a_clone(tmp_path):

@@ -1,19 +1,18 @@
 """For a model of windows: raw samples through the code, and each window's statistics and answer against Python's."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from treeflash.compiler.ir import Answers, Model, Window
-from treeflash.compiler.ir.floats import LARGEST
+from treeflash.compiler.ir import Answers, Model
 from treeflash.conversion import ConvertedModel
 from treeflash.harness.results.comparing import compare
 from treeflash.harness.results.explaining import answer_text
 from treeflash.harness.results.result import TargetResult
 from treeflash.harness.targets.runner import Run
 from treeflash.oracle import reference
+from treeflash.oracle.streams import awkward_stream
 from treeflash.support.language import count
 from treeflash.windows.statistics import statistics_at, window_starts
 
@@ -79,35 +78,3 @@ class Replay:
     def _place(self, sample: int) -> str:
         is_yours = sample >= self.n_made_up
         return f"row {sample - self.n_made_up + 1:,} of your data" if is_yours else f"made-up sample {sample + 1:,}"
-
-
-def awkward_stream(window: Window, seed: int) -> NDArray[np.float32]:
-    """Stretches that fill every sum to its limit, sit on every rounding, and break off. It ends with a gap."""
-    random, width = np.random.default_rng(abs(seed)), len(window.channels)
-    shape = (window.length + window.hop + 1, width)
-    time = np.arange(shape[0])[:, None]
-    low, high = np.transpose([channel.limits for channel in window.channels])
-    middle, step = (low + high) / 2, np.array([channel.step for channel in window.channels])
-
-    def gap(value: float, channel: int) -> NDArray[np.float64]:
-        return np.where(np.arange(width) == channel % width, value, middle)[None]
-
-    stretches: list[Any] = [
-        *(np.broadcast_to(level, shape) for level in (high, low, middle)),
-        np.where(time % 2, low, high),
-        gap(np.nan, 0),
-        np.where(time < window.length // 2, -LARGEST, LARGEST).repeat(width, axis=1),
-        gap(np.inf, 1),
-        np.broadcast_to(high, shape)[: window.length - 1],  # one too few
-        gap(-np.inf, 2),
-        (np.round(middle / step) + random.integers(-4, 5, shape) / 2) * step,
-        random.choice([0.0, -0.0, 1e-45, -1e-38, 0.49999997, -0.5, 0.5, 1.0, 2.0**23, -(2.0**24)], shape) * step,
-        middle + random.uniform(-0.6, 0.6, shape) * (high - low),
-        *(
-            middle + np.sin(time * random.uniform(0.02, 2, width)) * (high - low) * size
-            for size in (0.002, 0.03, 0.1, 0.25)
-        ),
-        gap(np.nan, -1),
-    ]
-    with np.errstate(over="ignore"):
-        return np.vstack(stretches).astype(np.float32)

@@ -8,6 +8,7 @@ from treeflash.conversion import ConvertedModel
 from treeflash.harness.targets.records import n_decisions
 from treeflash.oracle import reference, tolerance
 from treeflash.oracle.probes import probe_rows
+from treeflash.oracle.streams import repeating_patterns
 from treeflash.support.errors import TreeflashError
 from treeflash.support.rendering import render
 
@@ -29,6 +30,7 @@ def self_test_files(model: ConvertedModel, max_rows: int) -> dict[str, str]:
         "model": model.ir,
         "rows": [", ".join(row) for row in words],
         "n_decisions": n_decisions(model.ir),
+        "patterns": model.ir.window and repeating_patterns(model.ir.window),
         "n_avr_rows": min(max(_AVR_BYTES // (4 * words.shape[1]), 1), len(words)),
     }
     return {f"{model.name}_test.{kind}": render(f"harness/self_test.{kind}.j2", **values) for kind in "hc"}

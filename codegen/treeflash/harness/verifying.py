@@ -116,9 +116,6 @@ def _invalid_rows(cases: Cases) -> str | None:
 
 
 def _replayed(job: Job, replay: Replay, result: TargetResult) -> TargetResult:
-    if not targets.can_replay(job.target):
-        note = "This target is given statistics, so only the trees ran. `--on native` and the chips replay samples."
-        return replace(result, notes=[*result.notes, note])
     (scratch := job.scratch / "replay").mkdir()
     try:
         run = targets.runner(job.target)(replace(job, scratch=scratch, replays=True), replay.samples)

@@ -10,6 +10,7 @@ from treeflash.compiler import ir
 from treeflash.conversion import ConvertedModel
 from treeflash.oracle import reference, tolerance
 from treeflash.oracle.probes import plan_probes
+from treeflash.oracle.streams import Patterns, repeating_patterns
 
 _CANDIDATES = 2000
 _SHOWN, _AWKWARD = 12, 4
@@ -20,6 +21,7 @@ _WIDE_ROW = 64  # words; rows longer than this are fewer, so that they never cro
 class Samples:
     words: NDArray[np.uint32]  # for each: the row's bits, the classes, and the lowest and highest of each value
     n_shown: int  # the first ones, which look like real readings
+    patterns: Patterns | None  # raw samples, for a model of windows
 
 
 def choose_samples(model: ConvertedModel, needed: list[bool]) -> Samples:
@@ -37,7 +39,8 @@ def choose_samples(model: ConvertedModel, needed: list[bool]) -> Samples:
     fewer = -(-words.shape[1] // _WIDE_ROW)
     shown = _varied(by_oddity[plain[by_oddity]], answers)[: max(_SHOWN // fewer, 2)]
     awkward = _varied(np.flatnonzero(decided & ~plain), answers)[: max(_AWKWARD // fewer, 1)]
-    return Samples(words[np.concatenate([shown, awkward])], len(shown))
+    patterns = repeating_patterns(model.ir.window, most=2) if model.ir.window else None
+    return Samples(words[np.concatenate([shown, awkward])], len(shown), patterns)
 
 
 def threshold_spans(model: ir.Model) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -53,6 +53,13 @@ class Decision:
     answer: Answer | None  # None when incomplete
 
 
+@dataclass(frozen=True)
+class WindowEnd:
+    readings: int  # of the stream, up to and with the window's last sample
+    statistics: bytes  # big-endian float32
+    answer: Answer
+
+
 def request(number: int, text: str) -> bytes:
     line = f">tf {number} {text}".encode()
     return b"%s *%08x\n" % (line, zlib.crc32(line))

@@ -3,14 +3,14 @@
 import secrets
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from treeflash.device.description import Description
 from treeflash.device.serial import protocol
 from treeflash.device.serial.diagnosis import diagnose
 from treeflash.device.serial.link import Link
-from treeflash.device.serial.protocol import Answer, Hello, Reply
+from treeflash.device.serial.protocol import Answer, Hello, Reply, WindowEnd
 from treeflash.support.errors import ToolError, TreeflashError
 
 T = TypeVar("T")
@@ -32,6 +32,10 @@ class WrongModel(TreeflashError):
     """The board holds other code than the model's. Like any stale code, that is a failed check."""
 
     exit_code = 1
+
+
+class UnknownRequest(ToolError):
+    """The firmware is from a release before this kind of request."""
 
 
 class _Unanswered(Exception):
@@ -62,6 +66,31 @@ class Session:
             return protocol.parse_answer(micros, words, n_classified)
 
         return self._insist(send_row)
+
+    def replay(self, stream: bytes, overlap: int, n_classified: int) -> Iterator[WindowEnd]:
+        """Each window that the firmware makes of raw samples. Two windows in a row share `overlap` readings."""
+        origin = sent = next_window = 0  # in readings; the board counts from `origin`
+
+        def send_until_a_window_ends() -> WindowEnd | None:
+            nonlocal origin, sent, next_window
+            while part := stream[4 * sent : 4 * (sent + protocol.READINGS_A_LINE)]:
+                try:
+                    reply = self._request(f"push {self.hello.model_id} {sent - origin} {part.hex()}")
+                except _Unanswered:
+                    origin = sent = next_window  # the board may have lost its samples, so this window starts again
+                    raise
+                if reply.kind == "window":
+                    _, taken, statistics, micros, words = reply.text.split()
+                    sent = origin + int(taken)
+                    next_window = max(sent - overlap, origin)
+                    return WindowEnd(
+                        sent, bytes.fromhex(statistics), protocol.parse_answer(micros, words, n_classified)
+                    )
+                sent += protocol.READINGS_A_LINE
+            return None
+
+        while window := self._insist(send_until_a_window_ends):
+            yield window
 
     def describe(self) -> Description:
         return Description.from_json(self._insist(lambda: self._request("describe")).text)
@@ -128,6 +157,8 @@ class Session:
             reply = self._hear(line)
             if reply and reply.number == number and reply.kind != "error":
                 return reply
+            if reply and reply.number == number and reply.text == "request":
+                raise UnknownRequest(f"The firmware on {self.link.name} is from an earlier treeflash. Flash it again.")
             if reply.kind == "error" if reply else _spoils_a_request(line):
                 break
         raise _Unanswered

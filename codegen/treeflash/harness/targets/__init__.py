@@ -27,10 +27,6 @@ def target_names(on: str | Iterable[str]) -> list[str]:
     return names
 
 
-def can_replay(target: str) -> bool:
-    return MODULES[target] in ("native", "chips")
-
-
 def language(target: str) -> str:
     return "micropython" if target == "micropython" else "c"
 

@@ -3,10 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from treeflash.compiler.ir import Answers, Task
+from treeflash.compiler.ir import Answers
 from treeflash.device.serial.ports import find_port
-from treeflash.device.serial.session import Session
-from treeflash.harness.targets.runner import Job, Run
+from treeflash.device.serial.protocol import Answer
+from treeflash.device.serial.session import Session, UnknownRequest
+from treeflash.harness.targets.records import n_decisions, record_type
+from treeflash.harness.targets.runner import CodeFault, Job, Run
 
 
 def run(job: Job, rows: NDArray[np.float32]) -> Run:
@@ -14,23 +16,45 @@ def run(job: Job, rows: NDArray[np.float32]) -> Run:
     job.progress("Waiting for the board", 0, 0)
     with port.open() as link:
         session = Session(link, job.model.ir.id)
+        where = f"{session.hello.board} ({session.hello.lang}) on {port.name}"
+        if job.replays:
+            return replay_samples(job, session, rows, where)
         answers, micros = ask_rows(job, session, rows)
-    hello = session.hello
-    where = f"{hello.board} ({hello.lang}) on {port.name}, a median of {np.median(micros):,.0f} us a prediction"
+    where += f", a median of {np.median(micros):,.0f} us a prediction"
     if session.retries:
         where += f"; rows sent again: {session.retries:,}"
-    return Run(answers, where, (hello.fault,) if hello.fault else ())
+    return Run(answers, where, (session.hello.fault,) if session.hello.fault else ())
 
 
-def ask_rows(job: Job, session: Session, rows: NDArray[np.float32]) -> tuple[Answers, NDArray[np.int64]]:
+def ask_rows(job: Job, session: Session, rows: NDArray[np.float32]) -> tuple[Answers, list[int]]:
     """The firmware's answers, and the microseconds that each took."""
-    model = job.model.ir
-    n_classified = 0 if model.task is Task.REGRESS else len(model.outputs)
-    classes, values = np.empty((len(rows), n_classified), np.int32), np.empty((len(rows), model.n_values))
-    micros = np.empty(len(rows), np.int64)
+    answers = {}
     for position, row in enumerate(rows.astype(">f4")):
         if position % 20 == 0:
             job.progress(f"Running on {job.target}", position, len(rows))
-        answer = session.ask(row.tobytes(), n_classified)
-        classes[position], values[position], micros[position] = answer.classes, answer.values, answer.micros
-    return Answers(classes, values), micros
+        answers[position] = session.ask(row.tobytes(), n_decisions(job.model.ir))
+    return _as_arrays(job, answers, len(rows)), [answer.micros for answer in answers.values()]
+
+
+def replay_samples(job: Job, session: Session, samples: NDArray[np.float32], where: str) -> Run:
+    model, width = job.model.ir, samples.shape[1]
+    assert model.window
+    pushes, answers = np.zeros(len(samples), record_type(model, replays=True)), {}
+    overlap = (model.window.length - model.window.hop) * width
+    try:
+        for end in session.replay(samples.astype(">f4").tobytes(), overlap, n_decisions(model)):
+            last = end.readings // width - 1
+            job.progress(f"Replaying samples on {job.target}", last, len(samples))
+            pushes["is_ready"][last], pushes["statistics"][last] = 1, np.frombuffer(end.statistics, ">f4")
+            answers[last] = end.answer
+    except UnknownRequest as error:
+        raise CodeFault(f"Only the trees were checked, and no raw samples. {error}") from error
+    return Run(_as_arrays(job, answers, len(samples)), where, pushes=pushes)
+
+
+def _as_arrays(job: Job, answers: dict[int, Answer], n_rows: int) -> Answers:
+    model = job.model.ir
+    classes, values = np.zeros((n_rows, n_decisions(model)), np.int32), np.zeros((n_rows, model.n_values))
+    for position, answer in answers.items():
+        classes[position], values[position] = answer.classes, answer.values
+    return Answers(classes, values)

@@ -7,7 +7,7 @@ from treeflash.device.project.planning import c_sources
 from treeflash.device.project.setup import Choices, plan_setup
 from treeflash.device.serial.link import LinkLost, PipeLink
 from treeflash.device.serial.session import Session
-from treeflash.harness.targets.board import ask_rows
+from treeflash.harness.targets.board import ask_rows, replay_samples
 from treeflash.harness.targets.compiler import find_compiler
 from treeflash.harness.targets.runner import CodeFault, Job, Run
 from treeflash.support.output import write_files
@@ -21,12 +21,14 @@ def run(job: Job, rows: NDArray[np.float32]) -> Run:
     sources.append(job.code("c") / f"{job.model.name}.c")
     flags = compiler.flags(sources, job.cflags)
     program = compiler.build(job.scratch / "program", sources, flags)
+    where = f"{' '.join([compiler.name, *flags])} on this computer, over the serial protocol"
     try:
         with PipeLink([str(program)]) as link:
             # Which model the code is from is checked elsewhere; here stale code should show where it differs.
             session = Session(link)
+            if job.replays:
+                return replay_samples(job, session, rows, where)
             answers, _ = ask_rows(job, session, rows)
     except LinkLost as error:
         raise CodeFault(str(error)) from error
-    where = f"{' '.join([compiler.name, *flags])} on this computer, over the serial protocol"
     return Run(answers, where, (session.hello.fault,) if session.hello.fault else ())

@@ -1,0 +1,77 @@
+"""Made-up raw samples for checking a model of windows: a long stream, and short patterns that fit in flash."""
+
+from dataclasses import dataclass
+from itertools import count
+from math import gcd
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treeflash.compiler.ir import Window
+from treeflash.compiler.ir.floats import LARGEST
+from treeflash.windows.statistics import statistics_of
+
+_SHORTEST_PERIOD = 7
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """templates/harness/window_test.c.j2 plays them."""
+
+    period: int  # the samples in each
+    words: NDArray[np.uint32]  # for each: its samples, then the statistics of the second window that they fill
+
+
+def repeating_patterns(window: Window, most: int | None = None) -> Patterns:
+    """First come noise and its mirror image, so that each sample is above the mean in one. The rest are extremes."""
+    # With a common factor, a window that is out of place could hold the same samples as the right one.
+    period = next(n for n in count(_SHORTEST_PERIOD) if gcd(n, window.length * window.hop) == 1)
+    random, shape = np.random.RandomState(0), (period, len(window.channels))
+    low, high = np.transpose([channel.limits for channel in window.channels])
+    middle, step = (low + high) / 2, np.array([channel.step for channel in window.channels])
+    noise = random.uniform(-0.4, 0.4, shape) * (high - low)
+    patterns = [
+        middle + noise,
+        middle - noise,
+        np.where(np.arange(period)[:, None] % 2, np.full(shape, -LARGEST), LARGEST),
+        np.broadcast_to(high, shape),
+        (np.round(middle / step) + random.randint(-4, 5, shape) / 2) * step,
+    ]
+    samples = np.array(patterns[:most], np.float32)
+    statistics = statistics_of(window, samples[:, (window.hop + np.arange(window.length)) % period]).to_numpy()
+    is_asked = [feature in window.asked for feature in range(statistics.shape[1])]
+    numbers = np.hstack([samples.reshape(len(samples), -1), np.where(is_asked, statistics, 0)])
+    return Patterns(period, np.ascontiguousarray(numbers, np.float32).view(np.uint32))
+
+
+def awkward_stream(window: Window, seed: int) -> NDArray[np.float32]:
+    """Stretches that fill every sum to its limit, sit on every rounding, and break off. It ends with a gap."""
+    random, width = np.random.default_rng(abs(seed)), len(window.channels)
+    shape = (window.length + window.hop + 1, width)
+    time = np.arange(shape[0])[:, None]
+    low, high = np.transpose([channel.limits for channel in window.channels])
+    middle, step = (low + high) / 2, np.array([channel.step for channel in window.channels])
+
+    def gap(value: float, channel: int) -> NDArray[np.float64]:
+        return np.where(np.arange(width) == channel % width, value, middle)[None]
+
+    stretches: list[Any] = [
+        *(np.broadcast_to(level, shape) for level in (high, low, middle)),
+        np.where(time % 2, low, high),
+        gap(np.nan, 0),
+        np.where(time < window.length // 2, -LARGEST, LARGEST).repeat(width, axis=1),
+        gap(np.inf, 1),
+        np.broadcast_to(high, shape)[: window.length - 1],  # one too few
+        gap(-np.inf, 2),
+        (np.round(middle / step) + random.integers(-4, 5, shape) / 2) * step,
+        random.choice([0.0, -0.0, 1e-45, -1e-38, 0.49999997, -0.5, 0.5, 1.0, 2.0**23, -(2.0**24)], shape) * step,
+        middle + random.uniform(-0.6, 0.6, shape) * (high - low),
+        *(
+            middle + np.sin(time * random.uniform(0.02, 2, width)) * (high - low) * size
+            for size in (0.002, 0.03, 0.1, 0.25)
+        ),
+        gap(np.nan, -1),
+    ]
+    with np.errstate(over="ignore"):
+        return np.vstack(stretches).astype(np.float32)
