@@ -64,6 +64,18 @@ def test_the_code_follows_every_form_of_question(tmp_path):
     run("verify", tmp_path / "ward.txt", "--data", tmp_path / "rows.csv", "--on", "native,micropython")
 
 
+def test_the_code_follows_ignored_features_and_known_categories(tmp_path):
+    need_program("cc", "gcc", "clang", hint="apt install gcc")
+    heading = "features: name, ward\nignored: name\nknown categories of ward: north, south\n"
+    (tmp_path / "ward.txt").write_text(f"{heading}if ward is missing then ill else well", "utf-8")
+    (tmp_path / "rows.csv").write_text("name,ward\nAna,north\n,east\nLuis,\n", "utf-8")
+    model = treeflash.convert(treeflash.load(tmp_path / "ward.txt"))
+    assert classes(model, read_table(tmp_path / "rows.csv")) == ["well", "well", "ill"]
+    run("verify", tmp_path / "ward.txt", "--data", tmp_path / "rows.csv", "--on", "native,micropython")
+    with pytest.raises(Mistake, match="line 2: 'name' is ignored here, but another line uses it"):
+        parse(f"{heading}if name is Ana then ill else well")
+
+
 def test_amounts_keep_all_their_digits():
     need_program("cc", "gcc", "clang", hint="apt install gcc")
     tree = DecisionTreeRegressor().fit([[0], [1], [2]], [12345, 1 / 3, 2])

@@ -7,7 +7,15 @@ import numpy as np
 from treeflash.compiler import ir
 from treeflash.compiler.ir import evaluate, floats
 from treeflash.drawing.outline import Entry, outline
-from treeflash.drawing.wording import Role, category_names, class_text, features_with_gaps, one_line, role_of
+from treeflash.drawing.wording import (
+    Role,
+    affirmative,
+    category_names,
+    class_text,
+    features_with_gaps,
+    one_line,
+    role_of,
+)
 from treeflash.rules.words import VERSION, written
 from treeflash.support.language import count, say, whole
 
@@ -19,8 +27,9 @@ def rules_text(model: ir.Model, max_lines: int | None = None) -> str:
     tree = model.trees[0]
     if len(model.trees) > 1:
         return _rules(model, [_among_many(model)], max_lines)
-    asked = set(tree.feature[~tree.is_leaf].tolist())
-    return _rules(model, _on_gaps(model.features, features_with_gaps(model, tree) & asked), max_lines)
+    asked = _asked(tree)
+    opening = _on_unnamed_categories(model) + _on_gaps(model.features, features_with_gaps(model, tree) & asked)
+    return _rules(model, opening, max_lines)
 
 
 def rules_file(model: ir.Model) -> str | None:
@@ -28,13 +37,21 @@ def rules_file(model: ir.Model) -> str | None:
     spans = [feature.missing_span for feature in model.features if feature.missing_span]
     if not _is_one_answer(model) or model.task is ir.Task.DETECT or any(low < high for low, high in spans):
         return None
-    lines = heading(model.features, model.outputs[0], features_with_gaps(model, model.trees[0]))
-    return _rules(model, [*lines, ""], None) + "\n"
+    # Rules take a feature for a number unless they name its categories, and would refuse a table's text there.
+    asked = _asked(model.trees[0])
+    features = [
+        ir.Feature(feature.name, ignored=True) if _takes_any_text(feature) and at not in asked else feature
+        for at, feature in enumerate(model.features)
+    ]
+    lines = heading(features, model.outputs[0], features_with_gaps(model, model.trees[0]))
+    return _rules(model, [*lines, *_on_unnamed_categories(model), ""], None) + "\n"
 
 
 def heading(features: Sequence[ir.Feature], output: ir.Output, gaps: Iterable[int]) -> list[str]:
     names = feature_names(features)
     lines = [f"treeflash rules {VERSION}", say("features: {names}", names=", ".join(names))]
+    if ignored := [name for name, feature in zip(names, features, strict=True) if feature.ignored]:
+        lines.append(say("ignored: {names}", names=", ".join(ignored)))
     for name, feature in zip(names, features, strict=True):
         if not feature.accepts_unknown:
             labels = category_names(feature, written).values()
@@ -91,8 +108,29 @@ def _answers(model: ir.Model) -> list[str] | None:
     return [texts[position] for position in evaluate.decide(model, sums)[:, 0]]
 
 
+def _asked(tree: ir.Tree) -> set[int]:
+    return set(tree.feature[~tree.is_leaf].tolist())
+
+
+def _takes_any_text(feature: ir.Feature) -> bool:
+    return feature.accepts_unknown and any(isinstance(category.label, str) for category in feature.categories)
+
+
+def _on_unnamed_categories(model: ir.Model) -> list[str]:
+    """A line for each text feature whose questions ask only whether it is missing."""
+    tree, lines = affirmative(model, model.trees[0]), []
+    for at in sorted(at for at in _asked(tree) if _takes_any_text(model.features[at])):
+        labels = category_names(model.features[at], written)
+        sets = tree.category_set[~tree.is_leaf & (tree.feature == at) & (tree.category_set != ir.NO_SET)]
+        if all(tree.sets[position].isdisjoint(labels) for position in sets):
+            values = {"feature": feature_names(model.features)[at], "names": ", ".join(labels.values())}
+            lines.append(say("known categories of {feature}: {names}", **values))
+    return lines
+
+
 def _on_gaps(features: Sequence[ir.Feature], gaps: Iterable[int]) -> list[str]:
-    names, gaps = feature_names(features), [at for at in sorted(gaps) if features[at].accepts_missing]
+    names = feature_names(features)
+    gaps = [at for at in sorted(gaps) if not features[at].ignored]
     lines = [say("may be missing: {names}", names=", ".join(names[at] for at in gaps))] if gaps else []
     for at in gaps:
         if span := features[at].missing_span:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from treeflash.compiler import ir
 from treeflash.compiler.ir import evaluate
 from treeflash.compiler.ir.questions import question
-from treeflash.support.language import count, say, whole
+from treeflash.compiler.ir.window import STATISTICS, Window
+from treeflash.support.language import count, say, translated, whole
 
 _MOST_PERCENTS = 20
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -129,12 +130,13 @@ def affirmative(model: ir.Model, tree: ir.Tree) -> ir.Tree:
 
 def features_with_gaps(model: ir.Model, tree: ir.Tree) -> set[int]:
     """Those that had missing readings in training, as far as the model shows it."""
-    # A tree that never met a missing reading sends it the busier way. Saying so at every split would be noise.
+    # A tree that never met a missing reading sends it to the larger child. Saying so at every split would be noise.
     splits = np.flatnonzero(~tree.is_leaf & (tree.category_set == ir.NO_SET))
     left, right = tree.samples[tree.left[splits]], tree.samples[tree.right[splits]]
-    against_the_flow = np.where(tree.missing_left[splits], left < right, right < left)
+    to_smaller_child = np.where(tree.missing_left[splits], left < right, right < left)
     coded = (at for at, feature in enumerate(model.features) if feature.missing_span)
-    return {*tree.feature[splits[against_the_flow]].tolist(), *model.learnt_missing, *coded}
+    seen = {*tree.feature[splits[to_smaller_child]].tolist(), *model.learnt_missing}
+    return {*coded, *(at for at in seen if model.features[at].accepts_missing)}
 
 
 class Questions:
@@ -153,7 +155,7 @@ class Questions:
         """The question without the feature's name: `<= 44.5`."""
         tree, at = self._tree, int(self._tree.feature[node])
         feature = self._features[at]
-        missing = [say("missing")] if tree.missing_left[node] and feature.accepts_missing and at in self._gaps else []
+        missing = [say("missing")] if tree.missing_left[node] and at in self._gaps else []
         if tree.category_set[node] != ir.NO_SET:
             members = tree.sets[tree.category_set[node]]
             names = [name for position, name in self._categories(at).items() if position in members]
@@ -168,6 +170,20 @@ def category_names(feature: ir.Feature, spell: Spelling = as_they_are) -> dict[i
     labels = {at: category.label for at, category in enumerate(feature.categories) if category.label is not None}
     spelled = spell([one_line(label) if isinstance(label, str) else label for label in labels.values()])
     return dict(zip(labels, spelled, strict=True))
+
+
+def statistic_names(window: Window) -> list[str]:
+    """The window's features, in the page's language."""
+    names = {
+        "mean": translated("mean of {channel}"),
+        "spread": translated("spread of {channel}"),
+        "minimum": translated("minimum of {channel}"),
+        "maximum": translated("maximum of {channel}"),
+        "range": translated("range of {channel}"),
+        "change": translated("change of {channel}"),
+        "crossings": translated("crossings of {channel}"),
+    }
+    return [names[statistic].format(channel=channel.name) for channel in window.channels for statistic in STATISTICS]
 
 
 def either(choices: Sequence[str]) -> str:

@@ -20,6 +20,7 @@ class Feature:
     is_listed: bool = False  # the file lists the categories, so any other is invalid
     may_be_missing: bool = False
     missing_code: float | None = None  # a number, such as -999, that stands for a missing reading
+    ignored: bool = False  # a table may hold anything in this column, or lack it
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Rules(BaseEstimator):
 
     def _reached(self, table: Any) -> NDArray[np.intp]:
         frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table, columns=self.feature_names_in_)
-        columns = [_readings(feature, frame[feature.name]) for feature in self.features]
+        columns = {at: _readings(one, frame[one.name]) for at, one in enumerate(self.features) if not one.ignored}
         reached = np.zeros(len(frame), np.intp)
         waiting = [(0, np.arange(len(frame)))]
         while waiting:

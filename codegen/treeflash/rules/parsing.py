@@ -48,11 +48,17 @@ def parse(content: str) -> Rules:
             asked.setdefault(names.position(step.feature), []).append(step)
     gaps = {names.position(name) for name in text.lists.get("gaps", ())}
     listed = {names.position(name): categories for name, categories in text.lists_of.get("categories", ())}
+    known = {names.position(name): categories for name, categories in text.lists_of.get("known", ())}
     codes = {names.position(name): code.reading() for name, (code,) in text.lists_of.get("codes", ())}
+    ignored = {names.position(name): name for name in text.lists.get("ignored", ())}
+    for at in ignored.keys() & {*asked, *listed, *known, *codes}:
+        raise Mistake(ignored[at].line, f"{ignored[at]} is ignored here, but another line uses it. Remove one of them.")
     if not names.labels:
         raise Mistake(_line(text.steps[0]), "these rules ask nothing. Add an `if`, or a first line `features: a, b`.")
 
-    categories = [_categories(asked.get(at, []), listed.get(at)) for at in range(len(names.labels))]
+    categories = [_categories(asked.get(at, []), (known | listed).get(at)) for at in range(len(names.labels))]
+    for at in known.keys() - listed.keys():
+        categories[at].is_closed = False
     classes = _classes(text)
     steps: list[Question | Answer] = []
     for step in text.steps:
@@ -68,8 +74,8 @@ def parse(content: str) -> Rules:
     implied = {*codes, *(at for at, questions in asked.items() if any(each.covers_missing for each in questions))}
     _refuse_uncovered_gaps(text.steps, names, implied - gaps)
     features = [
-        Feature(str(name), tuple(known.labels), known.is_closed, at in gaps or at in implied, codes.get(at))
-        for at, (name, known) in enumerate(zip(names.labels, categories, strict=True))
+        Feature(str(name), tuple(own.labels), own.is_closed, at in gaps or at in implied, codes.get(at), at in ignored)
+        for at, (name, own) in enumerate(zip(names.labels, categories, strict=True))
     ]
     return Rules(
         features, steps, [] if classes is None else classes.labels if classes.is_closed else sorted(classes.labels)

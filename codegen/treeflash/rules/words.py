@@ -35,9 +35,11 @@ LISTS = {
     "features": "features?|variables?|caracter[ií]sticas?",
     "classes": "classes|clases",
     "gaps": "may be missing|pueden? faltar",
+    "ignored": "ignored|ignoradas?",
 }
 LISTS_OF_A_FEATURE = {
     "categories": "categories of|categor[ií]as de",
+    "known": "known categories of|categor[ií]as conocidas de",
     "codes": "missing code of|c[oó]digo de ausencia de",
 }
 

@@ -114,7 +114,8 @@ def test_the_error_chart_opens_on_the_models_own_cautious_share():
 def test_a_pipelines_importance_is_that_of_its_tree():
     rows, _, labels, _ = triage()
     pipeline = make_pipeline(StandardScaler(), DecisionTreeClassifier(max_depth=6, random_state=0)).fit(rows, labels)
-    np.testing.assert_allclose(importance(treeflash.convert(pipeline)).shares, pipeline[-1].feature_importances_)
+    found = importance(pipeline, treeflash.convert(pipeline).ir)
+    np.testing.assert_allclose(found.shares, pipeline[-1].feature_importances_)
 
 
 def test_rows_are_in_the_page_only_when_asked_for():

@@ -28,6 +28,8 @@ def read_rules(rules: Rules, name: str, feature_names: Sequence[str] | None) -> 
 
 
 def _feature(feature: Feature, name: str) -> ir.Feature:
+    if feature.ignored:
+        return ir.Feature(name, ignored=True)
     categories = tuple(
         ir.Category(label, float(np.float32(at if isinstance(label, str) else label)))
         for at, label in enumerate(feature.categories)

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treeflash.compiler import ir
-from treeflash.conversion import ConvertedModel
 from treeflash.support.language import say
 
 _SHOWN = 15
@@ -35,15 +34,15 @@ class Importance:
         return float(self.shares[self.ranking[_SHOWN:]].sum())
 
 
-def importance(model: ConvertedModel) -> Importance:
-    features = model.ir.features
+def importance(estimator: object, model: ir.Model) -> Importance:
+    features = model.features
     # A pipeline has none of its own, and those of its last step are about other columns.
-    own = np.asarray(getattr(model.estimator, "feature_importances_", ()), np.float64)
+    own = np.asarray(getattr(estimator, "feature_importances_", ()), np.float64)
     if own.shape == (len(features),) and np.isfinite(own).all():
         amounts = own
         method = say("Each feature's share of the estimator's own feature_importances_.")
     else:
-        amounts = np.sum([_separation(tree, len(features)) for tree in model.ir.trees], axis=0)
+        amounts = np.sum([_separation(tree, len(features)) for tree in model.trees], axis=0)
         method = say(
             "Each feature's share of how far the questions moved the answers apart, over the training samples."
         )

@@ -1,7 +1,7 @@
 """Gathers the sections and lays out the page."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from treeflash.support.errors import TreeflashError
 from treeflash.support.language import say
 from treeflash.support.progress import Progress, silent
 from treeflash.training.evaluation.printouts import p_value
-from treeflash.training.metadata import read_metadata
+from treeflash.training.metadata import TrainingMetadata, read_metadata
 from treeflash.workflows.pages import render_page
 from treeflash.workflows.report import payload
 from treeflash.workflows.report.depths import stored_depths, try_depths
@@ -65,7 +65,9 @@ def make_report(
             f"The model has {model.ir.n_nodes:,} nodes, and a page holds {MOST_NODES:,}. Fit fewer or smaller trees."
         )
     if model.ir.window and table is not None:
-        raise TreeflashError("A report takes no --data for a model of windows. Leave it out: train's exam is shown.")
+        raise TreeflashError(
+            "A report takes no --data for a model of windows. Leave it out: the page shows its test scores."
+        )
     metadata = read_metadata(model.estimator, model.ir)
     sections = [stored_section(model.ir, metadata)] if metadata else []
     depths = stored_depths(metadata.search) if metadata and metadata.search else None
@@ -88,14 +90,18 @@ def make_report(
     verification = verify_code(model, readings, progress)
 
     progress("Drawing", 0, 0)
-    weights, c = importance(model), model.generate("c")
+    shown = _as_shown(model.ir, metadata, rows)
+    weights, c = importance(model.estimator, shown), model.generate("c")
     points = _points(model.ir, rows, predictions) if with_points and rows is not None else []
-    code, rules = c.files, None  # neither MicroPython nor a file of rules can hold a window
+    code, rules, in_rules = c.files, None, shown  # neither MicroPython nor a file of rules can hold a window
     if not model.ir.window:
-        code, rules = c.files | model.generate("micropython").files, rules_file(model.ir)
+        if len(shown.trees) == 1 and (metadata is None or metadata.gaps is None):
+            # A gap in training can leave no trace in the tree, so the rules must cover every feature's.
+            in_rules = replace(shown, learnt_missing=frozenset(range(len(shown.features))))
+        code, rules = c.files | model.generate("micropython").files, rules_file(in_rules)
     rules_name = f"{model.name}.txt"
     data = {
-        "model": payload.describe(model.ir, rows, _output_names(model.ir, sections), _criterion(model)),
+        "model": payload.describe(shown, rows, _output_names(model.ir, sections), _criterion(model)),
         "regions": {"start": weights.ranking[:2], "points": points},
         "depths": depths and depths.chart(model.ir),
         "errors": errors,
@@ -107,6 +113,7 @@ def make_report(
         data,
         **_WORDING,
         **_overview(model.ir),
+        rules=wording.left_to_right(rules_text(in_rules, _MOST_RULES)),
         caution=_caution(model),
         table=name,
         n_points=len(points),
@@ -134,6 +141,16 @@ _WORDING: dict[str, Any] = {
 }
 
 
+def _as_shown(model: ir.Model, metadata: TrainingMetadata | None, rows: NDArray[np.float32] | None) -> ir.Model:
+    """With all the features that are known to have gaps, and a window's statistics in the page's language."""
+    gaps = {*model.learnt_missing, *((metadata and metadata.gaps) or ())}
+    if rows is not None:
+        gaps.update(np.flatnonzero(np.isnan(rows).any(axis=0)).tolist())
+    names = wording.statistic_names(model.window) if model.window else [feature.name for feature in model.features]
+    features = tuple(replace(feature, name=name) for feature, name in zip(model.features, names, strict=True))
+    return replace(model, features=features, learnt_missing=frozenset(gaps))
+
+
 def _overview(model: ir.Model) -> dict[str, Any]:
     role = wording.role_of(model)
     named = range(0 if role is wording.Role.TERM else min(len(model.outputs[0].labels), _MOST_IN_LEGEND))
@@ -144,7 +161,6 @@ def _overview(model: ir.Model) -> dict[str, Any]:
         "role": role.value,
         "legend": [(wording.class_text(model.outputs[0], position), class_colour(position)) for position in named],
         "n_drawn": payload.n_drawn(model),
-        "rules": wording.left_to_right(rules_text(model, _MOST_RULES)),
     }
 
 
