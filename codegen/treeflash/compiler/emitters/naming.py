@@ -59,6 +59,11 @@ def rank_constants(inputs: Inputs) -> dict[tuple[int, int], str]:
     return dict(zip(names, distinct(names.values()), strict=True))
 
 
+def private_constant(model: Model, constant: str) -> str:
+    """For C. Public names all start with the model's, so a private one that holds a user's text never may."""
+    return f"PRIVATE_{constant}" if constant.startswith(f"{model.name.upper()}_") else constant
+
+
 def unreadable_name(name: str) -> str:
     """A name that its constant does not give away, such as one in Chinese. Otherwise nothing."""
     return "" if all(char.isascii() or unicodedata.name(char, "").startswith(_LATIN) for char in name) else name

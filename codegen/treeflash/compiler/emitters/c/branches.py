@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from treeflash.compiler.emitters.c.spelling import Spelling
 from treeflash.compiler.emitters.literals import c_comment, c_float
-from treeflash.compiler.emitters.naming import rank_constants, unreadable_name
+from treeflash.compiler.emitters.naming import private_constant, rank_constants, unreadable_name
 from treeflash.compiler.lowering import Program
 from treeflash.compiler.lowering.branches import Ask, Call, Comparison, Else, End, Function, Leaf, Line, Question
 
@@ -20,7 +20,8 @@ class BranchWriter:
         """The constants that the questions name, by column and rank."""
         questions = (each for each in self._program.branches.questions if each.test == "is_category")
         asked = {(question.categorical.column, question.ranks[0]) for question in questions}
-        return {key: name for key, name in rank_constants(self._program.inputs).items() if key in asked}
+        names = rank_constants(self._program.inputs)
+        return {key: private_constant(self._program.model, name) for key, name in names.items() if key in asked}
 
     def body(
         self, function: Function, leaf: Callable[[int], str], returns: bool, parameter: str | None

@@ -42,7 +42,8 @@ class Spelling:
         """For each class, the constant that a leaf votes with."""
         if self.label_offset(0) == 0:
             return self.classes[0]
-        return [f"FOR_{ending}" for ending in constant_names(self._model.outputs[0].class_names)]
+        endings = constant_names(self._model.outputs[0].class_names)
+        return [naming.private_constant(self._model, f"FOR_{ending}") for ending in endings]
 
     @cached_property
     def labels(self) -> Array:

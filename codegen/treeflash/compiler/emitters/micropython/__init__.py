@@ -5,11 +5,17 @@ from treeflash.compiler.emitters.literals import python_comment, python_paragrap
 from treeflash.compiler.emitters.micropython import values as spell
 from treeflash.compiler.emitters.micropython.branches import BranchWriter
 from treeflash.compiler.lowering import Program
+from treeflash.support.errors import TreeflashError
 from treeflash.support.rendering import render
+
+# Built-in modules that come before any file, and keywords. They are good names in C, so the model keeps them.
+_NOT_IMPORTABLE = {"btree", "deflate", "ffi", "tls", "uctypes", "vfs", "False", "None", "True"}
 
 
 def emit(program: Program) -> dict[str, str]:
     model = program.model
+    if model.name in _NOT_IMPORTABLE:
+        raise TreeflashError(f"MicroPython cannot import a module called {model.name}. Choose another with --name.")
     imports: dict[str, set[str]] = {}
     values = {
         "program": program,
