@@ -12,8 +12,11 @@ import joblib
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 from tests.arduino_avr import build_for_mega
+from tests.firmware.benches import replace_in
 from tests.models import ROOT
 from tests.offline_platformio import offline_platformio, pio
 from tests.tools import need_program
@@ -80,18 +83,40 @@ def test_the_package_registers_as_an_esp_idf_component(project):
     assert shown.stderr.strip() == "SRCS;src/road.c;test/road_test.c;INCLUDE_DIRS;src;test"
 
 
-def test_platformio_regenerates_when_the_model_changes_and_only_then(project, tmp_path):
+@pytest.fixture
+def regenerates(tmp_path):
+    """Builds the project in the current folder."""
     variables = offline_platformio(tmp_path / "pio")
     variables["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return lambda: "Wrote" in pio(variables, "run", "-e", "native").stdout
 
-    def regenerates():
-        log = pio(variables, "run", "-e", "native").stdout
-        assert_answers_as_the_model(project / ".pio/build/native/program")
-        return "Wrote" in log
 
+def test_platformio_regenerates_when_the_model_changes_and_only_then(project, regenerates):
+    shutil.copy(EXAMPLE / "model/road.joblib", "model")
+    assert not regenerates(), "The committed model.sha256 is stale. Run `pio run` in examples/downstream."
     succeed(f"{TRAIN} --max-depth 1")
     assert regenerates()
+    assert_answers_as_the_model(project / ".pio/build/native/program")
     Path("model/road.joblib").touch()
+    assert not regenerates()
+
+
+def test_platformio_regenerates_when_an_option_or_a_scaler_changes(project, regenerates):
+    rows = pd.read_csv("model/readings.csv")[["presión", "temperatura"]]
+    scaler = StandardScaler().fit(rows)
+    joblib.dump(DecisionTreeClassifier().fit(scaler.transform(rows), rows["temperatura"] < 5), "model/road.joblib")
+    joblib.dump(scaler, "model/my scaler.pkl")
+    Path("src/main.cpp").write_text("#include <road.h>\nint main() {}\n")
+
+    def follows(options):
+        replace_in(Path("platformio.ini"), "--with-test.*", f"--with-test {options}")
+        return regenerates() and run(f"{CHECK} {options}").exit_code == 0
+
+    for at, options in enumerate(["--scaler 'model/my scaler.pkl'", "--scaler='model/my scaler.pkl' --layout table"]):
+        assert follows(options)
+        joblib.dump(StandardScaler().fit(rows[at + 5 :]), "model/my scaler.pkl")
+        assert run(f"{CHECK} {options}").exit_code == 1
+        assert follows(options)
     assert not regenerates()
 
 

@@ -330,7 +330,7 @@ int main(void)
     if (failures < 0) {
         puts("FAIL road: the code and this test come from different models. Generate both again.");
     } else if (failures > 0) {
-        printf("FAIL road: %d of %d rows differ from Python. `treeflash verify --source DIR` shows such rows.\n",
+        printf("FAIL road: %d of %d rows differ from Python. `treeflash verify --source DIR` shows where.\n",
                failures, ROAD_TEST_ROWS);
     } else {
         printf("ok road: no mismatch in %d rows\n", ROAD_TEST_ROWS);
