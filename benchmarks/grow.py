@@ -25,7 +25,7 @@ ACTIONS = [
     ("Move the threshold at the top node", "", "key('#threshold input', 'ArrowUp')"),
     ("Choose another feature", "", "enter('#feature', turn % 2)"),
     ("Best question at the top node", "", "click('#best')"),
-    ("Grow by itself to depth 10", "click('#prune'); enter('#depth', 10)", "click('#grow')"),
+    ("Grow automatically to depth 10", "click('#prune'); enter('#depth', 10)", "click('#grow')"),
     ("Choose a node of that tree", "", "click(`[data-node='${1 - turn % 2}']`)"),
     ("Take the exam", "click('#undo'); click('#grow')", "click('#examine')"),
 ]

@@ -34,7 +34,7 @@ def notebook_html(model: ir.Model) -> str:
 
 
 def _line(entry: Entry, next_depth: int) -> dict[str, Any]:
-    position = entry.verdict.position
+    position = entry.caption.position
     return {
         "entry": entry,
         "question": entry.question and left_to_right(entry.question),

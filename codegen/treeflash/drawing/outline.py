@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treeflash.compiler import ir
-from treeflash.drawing.wording import Questions, Spelling, Verdict, affirmative, as_they_are, verdicts
+from treeflash.drawing.wording import Caption, Questions, Spelling, affirmative, captions, unquoted
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Entry:
     is_yes: bool  # the parent's question leads here when it holds
     depth: int
     question: str | None  # None at a leaf, and where the outline stops
-    verdict: Verdict
+    caption: Caption
     leaves: int  # under this node, or 1 at a leaf
 
 
@@ -31,13 +31,13 @@ def leaves_under(tree: ir.Tree) -> NDArray[np.int64]:
 
 
 def outline(
-    model: ir.Model, tree: ir.Tree, max_splits: int | None = None, spell: Spelling = as_they_are
+    model: ir.Model, tree: ir.Tree, max_splits: int | None = None, spell: Spelling = unquoted
 ) -> Iterator[Entry]:
     """The nodes in reading order: each split, then all of its yes side, then all of its no side."""
     tree = affirmative(model, tree)
     opened = _top_splits(tree, len(tree) if max_splits is None else max_splits)
     nodes = np.array([0, *tree.left[opened], *tree.right[opened]], np.int32)
-    said = dict(zip(nodes.tolist(), verdicts(model, tree, nodes), strict=True))
+    said = dict(zip(nodes.tolist(), captions(model, tree, nodes), strict=True))
     questions, leaves, is_open = Questions(model, tree, spell), leaves_under(tree), set(opened)
     stack: list[tuple[int, int | None, bool, int]] = [(0, None, True, 0)]
     while stack:

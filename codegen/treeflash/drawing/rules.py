@@ -156,5 +156,5 @@ def _indent(depth: int) -> str:
 def _ending(entry: Entry, answers: list[str] | None) -> str:
     if entry.leaves > 1:
         return "... " + count(entry.leaves - 1, "more question", "more questions")
-    text, support = answers[entry.node] if answers else entry.verdict.text, entry.verdict.support
+    text, support = answers[entry.node] if answers else entry.caption.text, entry.caption.support
     return f"{text} ({support})" if support else text

@@ -25,7 +25,7 @@ _END_OF_RIGHT_TO_LEFT = re.compile(f"({_RIGHT_TO_LEFT})(?![ _\u200c]?{_RIGHT_TO_
 Spelling = Callable[[Sequence[object]], list[str]]
 
 
-def as_they_are(labels: Sequence[object]) -> list[str]:
+def unquoted(labels: Sequence[object]) -> list[str]:
     return list(map(str, labels))
 
 
@@ -48,7 +48,7 @@ def role_of(model: ir.Model) -> Role:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Caption:
     """What a node says, or would say if it were a leaf."""
 
     answer: str  # "malignant", "class 2", "21.5" or "add +0.03"
@@ -69,7 +69,7 @@ class Verdict:
         return self.share or self.amount
 
 
-def verdicts(model: ir.Model, tree: ir.Tree, nodes: NDArray[np.int32]) -> list[Verdict]:
+def captions(model: ir.Model, tree: ir.Tree, nodes: NDArray[np.int32]) -> list[Caption]:
     amounts = [_amount(samples) for samples in tree.samples[nodes].tolist()]
     role = role_of(model)
     if role is Role.TERM:
@@ -81,31 +81,31 @@ def verdicts(model: ir.Model, tree: ir.Tree, nodes: NDArray[np.int32]) -> list[V
         sums = np.zeros((len(nodes), model.n_scores))
         sums[:, tree.scores] = tree.value[nodes] * (len(model.trees) if isinstance(model.rule, ir.Sum) else 1)
     answers = zip(evaluate.decide(model, sums).tolist(), evaluate.respond(model, sums).tolist(), amounts, strict=True)
-    return [_verdict(model, *answer) for answer in answers]
+    return [_caption(model, *answer) for answer in answers]
 
 
-def _verdict(model: ir.Model, classes: list[int], values: list[float], amount: str) -> Verdict:
+def _caption(model: ir.Model, classes: list[int], values: list[float], amount: str) -> Caption:
     if model.task is ir.Task.REGRESS:
-        return Verdict(", ".join(map(number, values)), amount)
+        return Caption(", ".join(map(number, values)), amount)
     answer = ", ".join(class_text(output, position) for output, position in zip(model.outputs, classes, strict=True))
     if model.task is ir.Task.DETECT:
-        return Verdict(answer, amount, position=classes[0])
+        return Caption(answer, amount, position=classes[0])
     starts = accumulate((len(output.labels) for output in model.outputs[:-1]), initial=0)
     shares = ", ".join(percent(values[start + position]) for start, position in zip(starts, classes, strict=True))
     n_classes = len(model.outputs[0].labels)
     percents = tuple(round(100 * share) for share in values[:n_classes]) if n_classes <= _MOST_PERCENTS else ()
-    return Verdict(answer, amount, shares, classes[0], percents=percents)
+    return Caption(answer, amount, shares, classes[0], percents=percents)
 
 
-def _term(model: ir.Model, tree: ir.Tree, values: NDArray[np.float64], amount: str) -> Verdict:
+def _term(model: ir.Model, tree: ir.Tree, values: NDArray[np.float64], amount: str) -> Caption:
     best = int(np.argmax(values))
     score = tree.first_score + best
     index, output = next((i, output) for i, output in enumerate(model.outputs) if score in output.scores)
     text = say("add {amount}", amount=format(values[best], "+.4g"))
     if model.task is ir.Task.CLASSIFY:
         position = 1 if evaluate.has_one_score_for_two(model, output) else score - output.scores.start
-        return Verdict(text, amount, score=say("to {name}", name=class_text(output, position)))
-    return Verdict(text, amount, score=say("to output {number}", number=index + 1) if len(model.outputs) > 1 else "")
+        return Caption(text, amount, score=say("to {name}", name=class_text(output, position)))
+    return Caption(text, amount, score=say("to output {number}", number=index + 1) if len(model.outputs) > 1 else "")
 
 
 def class_text(output: ir.Output, position: int) -> str:
@@ -142,7 +142,7 @@ def features_with_gaps(model: ir.Model, tree: ir.Tree) -> set[int]:
 class Questions:
     """The splits of one tree, worded so that yes goes left. `spell` writes names that stand side by side."""
 
-    def __init__(self, model: ir.Model, tree: ir.Tree, spell: Spelling = as_they_are) -> None:
+    def __init__(self, model: ir.Model, tree: ir.Tree, spell: Spelling = unquoted) -> None:
         self._features, self._tree = model.features, tree
         self._gaps = features_with_gaps(model, tree)
         self.names = spell([one_line(feature.name) for feature in model.features])
@@ -165,7 +165,7 @@ class Questions:
         return either([question(replace(feature, name=""), threshold).lstrip(), *missing])
 
 
-def category_names(feature: ir.Feature, spell: Spelling = as_they_are) -> dict[int, str]:
+def category_names(feature: ir.Feature, spell: Spelling = unquoted) -> dict[int, str]:
     """By position, without the category that an encoder makes of missing readings."""
     labels = {at: category.label for at, category in enumerate(feature.categories) if category.label is not None}
     spelled = spell([one_line(label) if isinstance(label, str) else label for label in labels.values()])

@@ -24,7 +24,7 @@ function asDrawn(nodes, criterion) {
 }
 
 function showTree(work) {
-  let nodes;
+  let nodes, fitted;
   const onPath = () => new Set(nodes.filter(({ path }) => work.state.path.startsWith(path)).map(({ index }) => index));
   const mark = () => {
     const chosen = canvas.boxOf(work.chosen.index);
@@ -38,15 +38,20 @@ function showTree(work) {
     const isOpen = ({ node }, hasRoom) => hasRoom || opened.has(node);
     canvas.draw(data, tree, visibleBoxes(tree, 0, isOpen, Infinity, MOST_BOXES));
     mark();
+    // Cautious mode changes only the colours, and the view must stay put for that to be seen.
+    const shape = `${canvas.viewport.offsetWidth} ${canvas.boxes.map(({ node }) => nodes[node].path)}`;
+    if (shape === fitted) return;
+    fitted = shape;
     canvas.fit();
     canvas.centre(canvas.boxOf(work.chosen.index));
   };
-  const canvas = new TreeCanvas((box) => {
-    work.change({ path: nodes[box.node].path, draft: null });
+  const canvas = new TreeCanvas((box, event) => {
+    if (!work.change({ path: nodes[box.node].path, draft: null })) return;
     if (work.chosen.question && !box.yes) draw();
     else mark();
     if (canvas.fit()) canvas.centre(canvas.boxOf(box.node));
     canvas.focus(canvas.boxOf(box.node));
+    scrollAfterTap(event, "editor");
   });
   work.follow(["nodes", "criterion"], draw);
   onWidth(canvas.viewport.parentElement, draw);

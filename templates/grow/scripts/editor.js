@@ -6,7 +6,7 @@ function pathText({ nodes, state: { path } }) {
     const asked = { feature: named(features[question.feature].name), test: testText(question, "name") };
     return [depth > 0 && " → ", ...phrase("{feature} {test}? ", asked), turn === "y" ? say("Yes") : say("No")];
   });
-  return path ? steps.flat() : say("The top of the tree, which has all the rows.");
+  return path ? steps.flat() : say("The root of the tree, which has all the rows.");
 }
 
 function showSides(here, yes, no, criterion) {
@@ -32,7 +32,7 @@ function showSides(here, yes, no, criterion) {
 }
 
 function gainText(here, yes, no, criterion) {
-  if (here.filter(Boolean).length < 2) return say("There is nothing left to sort here.");
+  if (here.filter(Boolean).length < 2) return say("All the rows here are of one class, so there is nothing to split.");
   if (!sum(yes) || !sum(no)) return say("All the rows go one way. Try another question.");
   const [before, after] = [impurityOf(here, criterion), impurityAfter(yes, no, criterion)].map(impurityText);
   const values = { measure: criterionName(criterion), before: html("b", {}, before), after: html("b", {}, after) };
@@ -47,9 +47,10 @@ function showEditor(work) {
   const threshold = numberField(
     {},
     () => plot.step,
-    (value) => Number.isNaN(value) || edit({ threshold: asReading(value) }),
+    (value) => edit({ threshold: asReading(value) }),
   );
   byId("threshold").append(threshold.input);
+  byId("sides").before(threshold.note);
   setChildren(choice, options(features.map(({ name }) => name)));
 
   const drawPlot = (feature) => {
@@ -64,6 +65,7 @@ function showEditor(work) {
     });
     setChildren(byId("where"), pathText(work));
   };
+  const showThreshold = () => threshold.show(question.threshold ?? NaN);
   const newQuestion = () => ({ feature: plotted.feature, ...plot.start, ifMissing: false });
 
   const show = () => {
@@ -73,9 +75,7 @@ function showEditor(work) {
     if (plotted?.rows !== chosen.rows || plotted.feature !== feature) drawPlot(feature);
     question = given ?? newQuestion();
     plot.show(question);
-    // Digits that a float32 does not keep may stay in the field while they are typed.
-    if (plot.step && asReading(readNumber(threshold.input.value)) !== question.threshold)
-      threshold.show(question.threshold);
+    showThreshold();
     ifMissing.checked = question.ifMissing;
     const [yes, no] = sidesOf(question, chosen.rows).map(countsOf);
     const isTooDeep = state.path.length >= data.mostDepth;
@@ -85,23 +85,36 @@ function showEditor(work) {
       isTooDeep ? say("The tree cannot grow deeper here.") : gainText(chosen.counts, yes, no, state.criterion),
     );
     byId("split").textContent = chosen.question ? say("Change the question") : say("Split");
-    allow("split", sum(yes) && sum(no) && !isTooDeep && JSON.stringify(question) !== JSON.stringify(chosen.question));
+    const isNew = JSON.stringify(question) !== JSON.stringify(chosen.question);
+    allow("split", sum(yes) && sum(no) && isNew && !isTooDeep && !threshold.input.ariaInvalid);
     allow("prune", chosen.question);
     allow("best", chosen.counts.filter(Boolean).length > 1);
   };
 
-  const replace = (subtree) => work.plant(withSubtree(work.state.tree, work.state.path, subtree));
-  onPress("split", () => replace({ yes: {}, no: {}, ...subtreeAt(work.state.tree, work.state.path), question }));
-  onPress("prune", () => replace({}));
+  const replace = (subtree, event) => {
+    scrollAfterTap(event, "growing");
+    return work.setTree(withSubtree(work.state.tree, work.state.path, subtree));
+  };
+  onPress("split", (event) => {
+    const subtree = { yes: {}, no: {}, ...subtreeAt(work.state.tree, work.state.path), question };
+    const trimmed = withoutEmptySides(subtree, work.chosen.rows);
+    const removed = questionsIn(subtree) - questionsIn(trimmed);
+    if (!replace(trimmed, event) || !removed) return;
+    byId("notice").textContent = sayPlural(
+      removed,
+      "{n} question below it was removed, as it no longer split any rows. Undo brings it back.",
+      "{n} questions below it were removed, as they no longer split any rows. Undo brings them back.",
+    );
+  });
+  onPress("prune", (event) => replace({}, event));
   onPress("best", () => {
     const draft = bestQuestion(work.chosen.rows, work.state.criterion);
     if (draft) work.change({ draft });
-    else byId("gain").textContent = say("These rows have the same readings, so no question parts them.");
+    else byId("gain").textContent = say("These rows have the same readings, so no question can split them.");
   });
-  threshold.input.addEventListener("keydown", ({ key, target }) => {
-    if (key === "Enter" && Number.isFinite(readNumber(target.value))) byId("split").click();
-  });
-  threshold.input.addEventListener("blur", () => plot.step && threshold.show(question.threshold));
+  threshold.input.addEventListener("keydown", ({ key }) => key === "Enter" && byId("split").click());
+  // Digits that a float32 does not keep stay in the field only while they are typed.
+  threshold.input.addEventListener("blur", ({ target }) => target.ariaInvalid || showThreshold());
   ifMissing.addEventListener("input", () => edit({ ifMissing: ifMissing.checked }));
   choice.addEventListener("input", () => {
     drawPlot(Number(choice.value));
@@ -109,7 +122,7 @@ function showEditor(work) {
   });
   work.follow(["nodes", "path", "draft", "criterion"], show);
   onWidth(byId("plot"), () => {
-    plotted = null;
-    show();
+    drawPlot(plotted.feature);
+    plot.show(question);
   });
 }

@@ -1,10 +1,10 @@
 // The exam, and the table of attempts.
 
 const MOST_LISTED = 1000; // rows of the exam
-const PLAIN_DROP = 0.15; // a fall in accuracy that gets the full colour
+const LARGE_DROP = 0.15; // a fall in accuracy that gets the full colour
 
 /** The errors are kept for each class against the rest, so another positive class needs no new exam. */
-function sitExam({ root, state }) {
+function takeExam({ root, state }) {
   const [learnt, answers] = [answersOf(root, data.learning), answersOf(root, data.examined)];
   const accuracy = (some) => [...some].filter(([row, answer]) => truths[row] === answer).length / some.size;
   const wrong = data.examined.filter((row) => answers.get(row) !== truths[row]);
@@ -18,28 +18,27 @@ function sitExam({ root, state }) {
   };
 }
 
-function attemptRow({ leaves, learnt, exam, missed, falseAlarms, caution }, number, positive, isBest) {
+/** A cautious attempt says so on a line of its own, which leaves the columns their room on a phone. */
+function attemptRows({ leaves, learnt, exam, missed, falseAlarms, caution }, number, positive, isBest) {
   const cautious = caution && { name: classes[caution.positive].name, share: caution.share };
   const cells = (...texts) => texts.map((text) => html("td", {}, text));
-  const shade = `--share:${clamp((learnt - exam) / PLAIN_DROP, 0, 1)}`;
-  return html(
+  const shade = `--share:${clamp((learnt - exam) / LARGE_DROP, 0, 1)}`;
+  const figures = html(
     "tr",
     { class: isBest && "best" },
-    html(
-      "th",
-      { scope: "row" },
-      whole(number),
-      caution && html("small", {}, say("cautious: {name} from {share}%", cautious)),
-    ),
+    html("th", { scope: "row" }, whole(number)),
     cells(whole(leaves), percent(learnt, 1), percent(exam, 1)),
     html("td", { class: "drop", style: shade }, (100 * (learnt - exam)).toFixed(1)),
     cells(whole(missed[positive]), whole(falseAlarms[positive])),
   );
+  const note = caution && html("td", { colspan: 7 }, say("cautious: {name} from {share}%", cautious));
+  return [figures, caution && html("tr", { class: "cautious" }, note)];
 }
 
-/** The last attempt of each size. */
+/** Cautious attempts give up accuracy on purpose, so they would hide the effect of the tree's size. */
 function attemptsChart(container, attempts) {
-  const bySize = [...new Map(attempts.map((each) => [each.leaves, each])).values()].sort((a, b) => a.leaves - b.leaves);
+  const plain = attempts.filter(({ caution }) => !caution);
+  const bySize = [...new Map(plain.map((each) => [each.leaves, each])).values()].sort((a, b) => a.leaves - b.leaves);
   if (bySize.length < 2) return setChildren(container);
   const [low, high] = extent(bySize.flatMap(({ learnt, exam }) => [learnt, exam]));
   const most = bySize.at(-1).leaves;
@@ -54,10 +53,12 @@ function attemptsChart(container, attempts) {
     xs: bySize.map(({ leaves }) => leaves),
     lines: [
       { name: say("Exam"), ys: bySize.map(({ exam }) => exam) },
-      { name: say("Learnt rows"), ys: bySize.map(({ learnt }) => learnt) },
+      { name: say("Training"), ys: bySize.map(({ learnt }) => learnt) },
     ],
     hasDots: true,
   });
+  const meaning = say("The chart shows the last attempt with each number of leaves. Cautious attempts are left out.");
+  container.append(html("p", { class: "note" }, meaning));
 }
 
 function answersTable({ root, nodes }) {
@@ -79,7 +80,7 @@ function answersTable({ root, nodes }) {
     const said = [truths[row], answers.get(row)].map((position) => classes[position].name);
     return line("td", [...asked.map((at) => cell(at, row)), ...said], { class: said[0] !== said[1] && "wrong" });
   });
-  const titles = [...asked.map((at) => features[at].name), say("Truly"), say("The model says")];
+  const titles = [...asked.map((at) => features[at].name), say("True class"), say("Predicted class")];
   const isCut = rows.length < data.examined.length;
   const caption = isCut && html("caption", {}, say("The first {rows} rows", { rows: whole(rows.length) }));
   return html("table", {}, caption, html("thead", {}, line("th", titles)), html("tbody", {}, rows));
@@ -90,7 +91,7 @@ function showExam(work) {
   const listAnswers = () =>
     setChildren(details.lastElementChild, details.open && !details.hidden && answersTable(work));
   details.addEventListener("toggle", listAnswers);
-  onPress("examine", () => work.change({ attempts: [...work.state.attempts, sitExam(work)], isExamined: true }));
+  onPress("examine", () => work.change({ attempts: [...work.state.attempts, takeExam(work)], isExamined: true }));
   onPress(
     "forget",
     () => confirm(say("Clear the table of attempts?")) && work.change({ attempts: [], isExamined: false }),
@@ -101,14 +102,16 @@ function showExam(work) {
     byId("results").hidden = byId("forget").hidden = !attempts.length;
     setChildren(
       byId("attempts").tBodies[0],
-      attempts.map((each, i) => attemptRow(each, i + 1, positive, i === best)),
+      attempts.flatMap((each, i) => attemptRows(each, i + 1, positive, i === best)),
     );
     const name = classes[positive].name;
     setChildren(
       byId("errors-meaning"),
-      say("The best exam is in bold, and the drop is in points of accuracy. "),
-      phrase("A false negative misses a row of {name}. ", { name: named(name) }),
-      phrase("A false positive says {name} of another row.", { name: named(name) }),
+      say("The best exam is in bold. The drop is the training accuracy minus the exam accuracy."),
+      " ",
+      phrase("A false negative is a row of “{name}” that the tree missed.", { name: named(name) }),
+      " ",
+      phrase("A false positive is another row that it called “{name}”.", { name: named(name) }),
     );
     attemptsChart(chart, attempts);
   });

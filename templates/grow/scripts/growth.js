@@ -10,7 +10,7 @@ function withSubtree(tree, path, subtree) {
   return { ...tree, [side]: withSubtree(tree[side], path.slice(1), subtree) };
 }
 
-/** Keeps the questions above `depth`, and asks the best one at each mixed leaf that is above it. */
+/** Keeps the questions above `depth`, and asks the best one at each impure leaf that is above it. */
 function grownTo(depth, tree, rows, criterion) {
   if (depth === 0) return {};
   const question = tree.question ?? (countsOf(rows).filter(Boolean).length > 1 && bestQuestion(rows, criterion));
@@ -22,6 +22,19 @@ function grownTo(depth, tree, rows, criterion) {
     no: grownTo(depth - 1, tree.no ?? {}, no, criterion),
   };
 }
+
+/** Without the questions that send all their rows one way. The side that has the rows takes each one's place. */
+function withoutEmptySides(tree, rows) {
+  if (!tree.question) return tree;
+  const [yes, no] = sidesOf(tree.question, rows);
+  if (!yes.length || !no.length) return withoutEmptySides(yes.length ? tree.yes : tree.no, rows);
+  return { ...tree, yes: withoutEmptySides(tree.yes, yes), no: withoutEmptySides(tree.no, no) };
+}
+
+const questionsIn = (tree) => (tree.question ? 1 + questionsIn(tree.yes) + questionsIn(tree.no) : 0);
+const leavesOf = (nodes) => [...nodes.values()].filter((node) => !node.question);
+
+const isShare = (percent) => percent > 0 && percent <= 100;
 
 /** The first of the commonest classes, unless the tree is cautious. */
 function classFor(counts, { isCautious, positive, share }) {

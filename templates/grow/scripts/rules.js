@@ -64,10 +64,13 @@ class RulesReader {
   }
 
   caution() {
-    for (const line of this.lines) {
+    for (const [at, line] of this.lines.entries()) {
       const [, said, share] = line.match(/^# \S+: (.*) \S+ ([\d.]+)%$/) ?? [];
-      const positive = said ? classes.findIndex(({ written }) => bare(written) === bare(said)) : -1;
-      if (positive >= 0 && classes.length === 2) return { isCautious: true, positive, share: Number(share) };
+      const positive = said ? classes.findIndex(({ spellings }) => spellings.map(bare).includes(bare(said))) : -1;
+      if (positive < 0 || classes.length !== 2) continue;
+      this.line = at + 1;
+      this.#need(isShare(Number(share)));
+      return { isCautious: true, positive, share: Number(share) };
     }
     return { isCautious: false };
   }
@@ -128,15 +131,16 @@ class RulesReader {
     return found;
   }
 
-  /** The position of the longest of these names that comes next. */
+  /** The position of the longest of these names that comes next, in any language. */
   #name(named) {
     const rest = this.#next().toLowerCase();
-    const lengths = named.map(({ written }) => {
+    const lengthOf = (written) => {
       const name = named === classes ? bare(written) : written;
       const isQuoted = name.startsWith('"');
       const starts = isQuoted ? this.#rest.startsWith(name) : rest.startsWith(name.toLowerCase());
       return starts && /^([ <≤]|$)/.test(this.#rest.slice(name.length)) ? name.length : 0;
-    });
+    };
+    const lengths = named.map(({ written, spellings = [written] }) => Math.max(...spellings.map(lengthOf)));
     const position = firstHighest(lengths);
     this.#need(lengths[position]);
     this.#rest = this.#rest.slice(lengths[position]).trimStart();
@@ -158,6 +162,13 @@ function justUnder(number) {
 /** "class 2" and "clase 2" are the same. */
 const bare = (written) => written.replace(new RegExp(`^(${data.keywords.CLASS}) `), "");
 
+function cautionText({ isCautious, positive, share }) {
+  const values = { name: classes[positive].name, share };
+  return isCautious
+    ? say("Cautious mode is now on, as in the file: “{name}” from {share}%.", values)
+    : say("Cautious mode is now off, since the file does not use it.");
+}
+
 function showRules(work) {
   const [section, input, status] = [byId("rules"), byId("file"), byId("opened")];
   work.follow(["nodes"], () => {
@@ -172,8 +183,9 @@ function showRules(work) {
     const [file] = input.files;
     const reader = new RulesReader(await file.text());
     input.value = "";
+    const before = cautionText(work.state);
     try {
-      work.plant(reader.read(), reader.caution());
+      if (!work.setTree(reader.read(), reader.caution())) return;
     } catch (mistake) {
       status.classList.add("refused");
       status.textContent = [
@@ -183,12 +195,13 @@ function showRules(work) {
       ].join(" ");
       return;
     }
-    const leaves = [...work.nodes.values()].filter((node) => !node.question);
+    const isSame = leavesOf(work.nodes).every((leaf, i) => leaf.position === reader.answers[i]);
+    const sentences = [
+      say("Opened {file}.", { file: file.name }),
+      cautionText(work.state) !== before && cautionText(work.state),
+      !isSame && say("Some of its answers differ here, because each leaf answers by its training rows."),
+    ];
     status.classList.remove("refused");
-    status.textContent = leaves.every((leaf, i) => leaf.position === reader.answers[i])
-      ? say("Opened {file}.", { file: file.name })
-      : say("Opened {file}. Some of its answers differ here, where each leaf answers by its rows.", {
-          file: file.name,
-        });
+    status.textContent = sentences.filter(Boolean).join(" ");
   });
 }

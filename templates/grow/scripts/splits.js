@@ -1,4 +1,4 @@
-// Questions, how mixed some rows are, and the search for the question that leaves them least mixed.
+// Questions, the impurity of some rows, and the search for the question that lowers it most.
 // A question is {feature, threshold, ifMissing} or {feature, members, ifMissing}. A row is its number in the table.
 
 const { features, classes, colours, truths } = data;

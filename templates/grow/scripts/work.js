@@ -1,4 +1,4 @@
-// All that the user has done. The views follow it, and the browser keeps it over a reload.
+// All that the user has done. The views follow it, and the browser keeps it over a reload and across tabs.
 
 const MOST_UNDOS = 100;
 
@@ -6,6 +6,7 @@ class Work {
   #key = `treeflash grow 1 ${data.id}`;
   #listeners = [];
   #isSaved = true;
+  #stored = null; // the text that this tab last read or wrote
   state = {
     tree: {},
     earlier: [], // trees, for undo
@@ -21,13 +22,10 @@ class Work {
   };
 
   constructor() {
-    try {
-      Object.assign(this.state, JSON.parse(localStorage.getItem(this.#key)));
-    } catch {
-      byId("unsaved").hidden = false;
-    }
+    this.#load();
     this.nodes = nodesOf(this.state.tree, this.state);
-    document.addEventListener("visibilitychange", () => this.#isSaved || this.#save());
+    document.addEventListener("visibilitychange", () => this.#followOtherTab() || this.#isSaved || this.#save());
+    addEventListener("storage", () => this.#followOtherTab());
   }
 
   get root() {
@@ -44,27 +42,28 @@ class Work {
     listener();
   }
 
+  /** Returns false if another tab got there first, since the change was then made on old work. */
   change(changes) {
-    const changed = Object.keys(changes);
+    if (this.#followOtherTab()) return false;
     Object.assign(this.state, changes);
+    const changed = Object.keys(changes);
     const matters = ["tree", "isCautious", ...(this.state.isCautious ? ["positive", "share"] : [])];
     if (matters.some((part) => part in changes)) {
-      this.nodes = nodesOf(this.state.tree, this.state);
-      while (!this.chosen) Object.assign(this.state, { path: this.state.path.slice(0, -1), draft: null });
       this.state.isExamined = false;
       changed.push("nodes");
     }
+    this.#publish(changed);
     // These two change too fast to store each time, so they wait for the page to be left.
     this.#isSaved = false;
     if (changed.some((part) => part !== "draft" && part !== "path")) this.#save();
-    for (const [parts, listener] of this.#listeners) if (parts.some((part) => changed.includes(part))) listener();
+    return true;
   }
 
   /** A change that can be undone. */
-  plant(tree, more = {}) {
+  setTree(tree, more = {}) {
     const isNew = JSON.stringify(tree) !== JSON.stringify(this.state.tree);
     const earlier = [...this.state.earlier, this.state.tree].slice(-MOST_UNDOS);
-    this.change({ ...(isNew && { tree, earlier }), draft: null, ...more });
+    return this.change({ ...(isNew && { tree, earlier }), draft: null, ...more });
   }
 
   undo() {
@@ -72,12 +71,41 @@ class Work {
     if (earlier.length) this.change({ tree: earlier.at(-1), earlier: earlier.slice(0, -1), draft: null });
   }
 
+  #publish(changed) {
+    if (changed.includes("nodes")) this.nodes = nodesOf(this.state.tree, this.state);
+    while (!this.chosen) Object.assign(this.state, { path: this.state.path.slice(0, -1), draft: null });
+    for (const [parts, listener] of this.#listeners) if (parts.some((part) => changed.includes(part))) listener();
+  }
+
+  /** Returns whether the browser held work that this tab had not seen. */
+  #load() {
+    try {
+      const stored = localStorage.getItem(this.#key);
+      if (stored === null || stored === this.#stored) return false;
+      Object.assign(this.state, JSON.parse(stored));
+      [this.#stored, this.#isSaved] = [stored, true];
+      return true;
+    } catch {
+      byId("unsaved").hidden = false;
+      return false;
+    }
+  }
+
+  /** All tabs of a lesson share one store, so each takes in the others' work before it writes its own. */
+  #followOtherTab() {
+    if (!this.#load()) return false;
+    byId("other-tab").hidden = false;
+    this.#publish([...Object.keys(this.state), "nodes"]);
+    return true;
+  }
+
   /** Where the browser has too little room, the oldest undos go first. */
   #save(undos = this.state.earlier.length) {
     try {
       const earlier = this.state.earlier.slice(this.state.earlier.length - undos);
-      localStorage.setItem(this.#key, JSON.stringify({ ...this.state, earlier }));
-      this.#isSaved = true;
+      const stored = JSON.stringify({ ...this.state, earlier });
+      localStorage.setItem(this.#key, stored);
+      [this.#stored, this.#isSaved] = [stored, true];
     } catch {
       if (undos) this.#save(undos >> 1);
       else byId("unsaved").hidden = false;
@@ -87,6 +115,13 @@ class Work {
 
 /** A disabled button would drop the keyboard's focus, so it is only marked. */
 function onPress(id, action) {
-  onClick(id, () => byId(id).ariaDisabled !== "true" && action());
+  onClick(id, (event) => byId(id).ariaDisabled !== "true" && action(event));
 }
+
+/** On a narrow screen the tree and the editor do not fit together. With the keyboard, the view follows the focus. */
+function scrollAfterTap(event, id) {
+  const isStacked = byId("editor").offsetTop > byId("growing").offsetTop;
+  if (isStacked && event.detail) byId(id).scrollIntoView();
+}
+
 const allow = (id, isAllowed) => (byId(id).ariaDisabled = String(!isAllowed));

@@ -1,9 +1,9 @@
 // How the nodes and branches of a tree look.
 
-const BOX = { width: 140, height: 70, across: 150, down: 94, margin: 16 };
+const BOX = { width: 140, height: 70, across: 146, gap: 24, margin: 16 };
 
 const boxLeft = (box) => BOX.margin + box.x * BOX.across;
-const boxTop = (box) => BOX.margin + box.depth * BOX.down;
+const boxTop = (box) => BOX.margin + box.depth * (BOX.height + BOX.gap);
 const sheetWidth = (boxes) => extent(boxes.map(boxLeft))[1] + BOX.width + BOX.margin;
 const sideText = (box) => (box === box.parent.yes ? say("yes") : say("no"));
 const criterionName = (criterion) => (criterion === "gini" ? "Gini" : say("Entropy"));
@@ -42,7 +42,7 @@ function boxElement(model, tree, box) {
     {
       type: "button",
       class: ["box", isLeaf && "leaf", isFolded && "folded"].filter(Boolean).join(" "),
-      style: `left:${boxLeft(box)}px;top:${boxTop(box)}px;${colour ? `--colour:${colour}` : ""}`,
+      style: `left:${boxLeft(box)}px;--depth:${box.depth};${colour ? `--colour:${colour}` : ""}`,
       title: description,
       tabindex: -1,
       "data-node": node,
@@ -50,7 +50,7 @@ function boxElement(model, tree, box) {
       "aria-expanded": !isLeaf && String(!isFolded),
     },
     html("b", {}, named(heading)),
-    detail && html("span", {}, detail),
+    detail && html("span", { class: "detail" }, detail),
     html("small", {}, amount, isFolded && html("em", {}, `+${whole(words.leaves[node])}`)),
     impurity && html("small", { class: "impurity" }, impurity),
     classStrip(model, words.percents[node]),

@@ -1,6 +1,6 @@
 // The window on a drawn tree: it zooms, is dragged, and is walked with the arrow keys.
 
-const LEGIBLE_ZOOM = 0.7;
+const LEGIBLE_ZOOM = 0.64;
 const LEAST_ZOOM = 0.001;
 
 class TreeCanvas {
@@ -10,7 +10,7 @@ class TreeCanvas {
   #zoom = 1;
   #leastFit = LEGIBLE_ZOOM; // null once the user zooms
 
-  /** `choose` gets the box that is clicked. */
+  /** `choose` gets the box that is clicked, and the event. */
   constructor(choose) {
     onClick("zoom-in", () => this.#zoomBy(1.25));
     onClick("zoom-out", () => this.#zoomBy(0.8));
@@ -29,20 +29,22 @@ class TreeCanvas {
     // A dragged box stays under the pointer, so the browser takes the drag's end for a click. Keys have no `detail`.
     this.#sheet.addEventListener("click", (event) => {
       const box = this.#boxAt(event);
-      if (box && !(isDrag && event.detail)) choose(box);
+      if (box && !(isDrag && event.detail)) choose(box, event);
     });
   }
 
   draw(model, tree, boxes) {
     placeBoxes((this.boxes = boxes));
+    const elements = boxes.map((box) => (box.element = boxElement(model, tree, box)));
+    setChildren(this.#sheet, elements);
+    // All are as tall as the tallest. They never shrink, so that the levels stay in place.
+    BOX.height = Math.max(BOX.height, ...elements.map((element) => element.offsetHeight));
+    this.viewport.style.setProperty("--box-height", `${BOX.height}px`);
+    this.viewport.style.setProperty("--down", `${BOX.height + BOX.gap}px`);
     this.width = sheetWidth(boxes);
     this.height = boxTop(boxes.at(-1)) + BOX.height + BOX.margin;
     const branches = boxes.slice(1).map((box) => (box.branch = branchElement(box)));
-    setChildren(
-      this.#sheet,
-      svg("svg", { width: this.width, height: this.height, "aria-hidden": "true" }, branches),
-      boxes.map((box) => (box.element = boxElement(model, tree, box))),
-    );
+    this.#sheet.prepend(svg("svg", { width: this.width, height: this.height, "aria-hidden": "true" }, branches));
     boxes[0].element.tabIndex = 0;
     this.#scale();
   }
@@ -56,7 +58,7 @@ class TreeCanvas {
   }
 
   makeRoom(depth) {
-    this.viewport.style.setProperty("--height", `${(depth + 1) * BOX.down + BOX.margin}px`);
+    this.viewport.style.setProperty("--levels", depth + 1);
   }
 
   boxOf(node) {

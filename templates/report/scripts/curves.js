@@ -1,12 +1,12 @@
 // The two charts that need data: the score against depth, and the two kinds of error against the share.
 
-function showDepths({ depths, learnt, unseen, measure, isShare, current }) {
-  const [low, high] = extent([...learnt, ...unseen]);
+function showDepths({ depths, training, validation, measure, isShare, current }) {
+  const [low, high] = extent([...training, ...validation]);
   const margin = (high - low) / 10 || 0.05;
   const last = Math.max(depths.at(-1), 2);
   const chart = {
     across: {
-      title: say("Greatest depth"),
+      title: say("Maximum depth"),
       low: 0,
       high: last + 0.5,
       ticks: (most) => roundTicks(0, last, Math.min(most, last)),
@@ -19,8 +19,8 @@ function showDepths({ depths, learnt, unseen, measure, isShare, current }) {
     },
     xs: depths,
     lines: [
-      { name: say("Rows it did not learn from"), ys: unseen },
-      { name: say("Rows it learnt from"), ys: learnt },
+      { name: say("Validation rows"), ys: validation },
+      { name: say("Training rows"), ys: training },
     ],
     marker: current <= last && { at: current, text: say("this model") },
     hasDots: true,
@@ -38,7 +38,7 @@ function showErrors({ classes, start, share }) {
     const rates = (counts, total) => counts.map((count) => (100 * count) / total);
     const text = (value) => `${value}%`;
     lineChart(container, {
-      across: { title: say("Cautious share"), low: 0, high: 100, text },
+      across: { title: say("Decision threshold"), low: 0, high: 100, text },
       up: { title: say("Error rate"), low: 0, high: 100, text },
       xs: [...missed.keys()],
       lines: [
@@ -48,11 +48,14 @@ function showErrors({ classes, start, share }) {
       marker: { at, text: text(at) },
     });
     const [misses, alarms] = [missed, falseAlarms].map((counts) => html("b", {}, whole(counts[at])));
+    const totals = { positives: count(positives, "row", "rows"), negatives: whole(negatives) };
+    const values = { name: named(name), share: text(at), misses, alarms, ...totals };
     setChildren(
       byId("errors-result"),
-      phrase("Saying “{name}” from {share} up ", { name: named(name), share: text(at) }),
-      phrase("misses {misses} of its {rows} rows, ", { misses, rows: whole(positives) }),
-      phrase("and wrongly flags {alarms} of the other {rows}.", { alarms, rows: whole(negatives) }),
+      phrase(
+        "With a threshold of {share} for “{name}”, the model misses {misses} of that class's {positives}, and wrongly flags {alarms} of the other {negatives}.",
+        values,
+      ),
     );
   };
   guarded(slider);

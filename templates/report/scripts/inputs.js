@@ -8,10 +8,14 @@ function readNumber(text) {
   return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) ? Number(plain) : NaN;
 }
 
+const notFinite = (value) => !Number.isFinite(value) && say("Type a number, such as 36.8.");
 const snapped = (value, step) => Number((Math.round(value / step) * step).toPrecision(12));
 
-/** A text field, since a browser's own number field drops a comma and follows the wheel. Empty gives NaN. */
-function numberField(attributes, stepOf, set) {
+/**
+ * A text field, since a browser's own number field drops a comma and follows the wheel. Empty gives NaN.
+ * `problemWith(value)` says why a value is refused, if it is. That goes in `note`, which the caller must place.
+ */
+function numberField(attributes, stepOf, set, problemWith = notFinite) {
   const input = html("input", {
     type: "text",
     class: "number",
@@ -19,25 +23,38 @@ function numberField(attributes, stepOf, set) {
     autocomplete: "off",
     ...attributes,
   });
-  let shown = NaN;
+  const note = html("p", { class: "note refused", role: "alert" });
+  let [inUse, beforeTyping, isTyping] = [NaN, NaN, false];
+  const use = (value, problem) => {
+    const kept = Number.isNaN(value) ? say("missing") : value;
+    note.textContent = problem ? `${problem} ${say("The value in use is still {value}.", { value: kept })}` : "";
+    input.ariaInvalid = problem ? "true" : null;
+    input.ariaValueNow = Number.isNaN((inUse = value)) ? null : value;
+  };
   const show = (value) => {
-    // Rewriting a number while it is typed would lose a half-written "1." or "36,".
-    if (!Object.is(readNumber(input.value), value)) input.value = Number.isNaN(value) ? "" : value;
-    [shown, input.ariaValueNow, input.ariaInvalid] = [value, Number.isNaN(value) ? null : value, null];
+    if (isTyping) return; // or a half-written "1." or "36," would be lost
+    if (input.ariaInvalid || !Object.is(readNumber(input.value), value)) input.value = Number.isNaN(value) ? "" : value;
+    use((beforeTyping = value));
   };
   input.addEventListener("input", () => {
     const value = readNumber(input.value);
-    if (Number.isFinite(value) || !input.value.trim()) set((shown = value));
-    else input.ariaInvalid = "true";
+    const problem = (input.value.trim() && notFinite(value)) || problemWith(value);
+    // A refused 150 was 15 one key earlier, and nobody meant that.
+    use(problem ? beforeTyping : value, problem);
+    isTyping = true;
+    set(inUse);
+    isTyping = false;
   });
+  input.addEventListener("change", () => (beforeTyping = inUse));
   input.addEventListener("keydown", (event) => {
     const steps = { ArrowUp: 1, ArrowDown: -1, PageUp: 10, PageDown: -10 }[event.key];
-    if (!steps || Number.isNaN(shown)) return;
+    if (!steps || Number.isNaN(inUse)) return;
     event.preventDefault();
-    show(snapped(shown + steps * stepOf(), stepOf() / 1e6));
-    set(shown);
+    const value = snapped(inUse + steps * stepOf(), stepOf() / 1e6);
+    if (!problemWith(value)) show(value);
+    set(inUse);
   });
-  return { input, show };
+  return { input, note, show };
 }
 
 /** Gives `slide` the pointer's distance from the left. A finger must first go sideways, or lift where it landed. */
@@ -61,7 +78,7 @@ function onSlide(element, slide) {
   element.addEventListener("lostpointercapture", () => (start = null));
 }
 
-/** A browser's own slider jumps to any finger that lands on it, so it keeps only its looks and its keys. */
+/** A browser's own slider jumps to any finger that lands on it, so only its appearance and its keys are used. */
 function guarded(slider) {
   const THUMB = 16;
   const track = html("span", { class: "track" });

@@ -12,13 +12,15 @@ function numberControls(feature, set) {
     "aria-label": say("{feature}, slider", { feature: feature.name }),
   });
   // A phone's decimal keypad has no minus sign.
-  const number = numberField({ "aria-label": feature.name, inputmode: min >= 0 && "decimal" }, () => feature.step, set);
+  const attributes = { "aria-label": feature.name, inputmode: min >= 0 && "decimal" };
+  const allowEmpty = () => false; // it is a missing reading
+  const number = numberField(attributes, () => feature.step, set, allowEmpty);
   slider.addEventListener("input", () => set(slider.valueAsNumber));
   const show = (value) => {
     if (!Number.isNaN(value)) slider.value = value;
     number.show(value);
   };
-  return { inputs: [guarded(slider), number.input], show };
+  return { inputs: [guarded(slider), number.input, number.note], show };
 }
 
 function categoryControls(feature, set) {
@@ -56,7 +58,7 @@ function field(feature, index, reading) {
 }
 
 function shareBars(output, values, colours) {
-  const likeliest = [...values.keys()].sort((a, b) => values[b] - values[a]).slice(0, MOST_SHARES);
+  const highest = [...values.keys()].sort((a, b) => values[b] - values[a]).slice(0, MOST_SHARES);
   const bar = (position) => [
     html("span", { class: "name" }, named(output.classNames[position])),
     html(
@@ -66,7 +68,7 @@ function shareBars(output, values, colours) {
     ),
     html("data", { value: values[position], "data-position": position }, percent(values[position], 1)),
   ];
-  return html("div", { class: "shares" }, likeliest.sort((a, b) => a - b).flatMap(bar));
+  return html("div", { class: "shares" }, highest.sort((a, b) => a - b).flatMap(bar));
 }
 
 function outputAnswer(model, output, { position, values }) {

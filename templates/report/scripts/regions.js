@@ -26,9 +26,9 @@ function borderPath(grid, xs, ys) {
   return svg("path", { class: "border", d });
 }
 
-/** Each class's name, in the roomiest rectangle of its colour that a run of cells can be stretched to. */
+/** Each class's name, in the largest rectangle of its colour that a run of cells can be stretched to. */
 function regionLabels(grid, xs, ys, nameOf) {
-  const roomiest = new Map();
+  const largest = new Map();
   grid.forEach((row, j) => {
     for (let start = 0, end = 1; start < row.length; start = end++) {
       const answer = row[start];
@@ -36,11 +36,11 @@ function regionLabels(grid, xs, ys, nameOf) {
       let top = j + 1;
       while (grid[top]?.slice(start, end).every((other) => other === answer)) top++;
       const [width, height] = [xs[end] - xs[start], ys[j] - ys[top]];
-      if (width < 44 || height < 16 || width * height <= roomiest.get(answer)?.area) continue;
-      roomiest.set(answer, { area: width * height, width, x: xs[start] + width / 2, y: ys[top] + height / 2 + 4 });
+      if (width < 44 || height < 16 || width * height <= largest.get(answer)?.area) continue;
+      largest.set(answer, { area: width * height, width, x: xs[start] + width / 2, y: ys[top] + height / 2 + 4 });
     }
   });
-  return [...roomiest].map(([answer, { width, x, y }]) =>
+  return [...largest].map(([answer, { width, x, y }]) =>
     svg("text", { class: "region", x, y }, shortened(nameOf(answer), Math.floor(width / 7))),
   );
 }
@@ -72,7 +72,7 @@ function heldValues(model, reading, axes) {
     {},
     held.flatMap((value, i) => [i > 0 && "; ", value]),
   );
-  return held.length > 0 && html("p", { class: "note", id: "held" }, phrase("Held at: {values}.", { values }));
+  return held.length > 0 && html("p", { class: "note", id: "held" }, phrase("Fixed values: {values}.", { values }));
 }
 
 function showRegions(model, reading, { start, points }) {

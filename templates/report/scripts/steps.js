@@ -15,7 +15,7 @@ function showSteps(model, tree, path, reading) {
     );
   });
   const [answer, detail] = [tree.words.answer[path.at(-1)], tree.words.detail[path.at(-1)]];
-  const so = phrase("So: {answer}", { answer: html("b", {}, named(answer)) });
+  const so = phrase("Answer: {answer}", { answer: html("b", {}, named(answer)) });
   const leaf = path.length > 0 && html("li", { class: "end" }, so, detail && ` (${detail})`);
   byId("steps").start = skipped + 1;
   setChildren(byId("steps"), steps, leaf);

@@ -18,7 +18,7 @@ def browser():
 @pytest.fixture(scope="package")
 def tab(browser):
     """One for all tests, since opening a tab costs more than most of them do."""
-    tab = browser.new_page(offline=True)
+    tab = browser.new_context(offline=True).new_page()
     tab.set_default_timeout(15_000)
     return tab
 

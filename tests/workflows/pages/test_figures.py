@@ -42,7 +42,7 @@ def zoo_page(name, *targets):
     return make_report(treeflash.convert(case.estimator), table, [f"y{at}" for at in range(len(targets))]).html
 
 
-def test_the_triage_exam():
+def test_the_triage_scores():
     _, rows, _, labels = triage()
     text = words(make_report(treeflash.convert(triage_tree()), rows.assign(nivel=labels), ["NIVEL"]).html)
     predicted = triage_tree().predict(rows)
@@ -53,20 +53,20 @@ def test_the_triage_exam():
     assert "If the model was trained on them" in text
 
 
-def test_a_regression_exam():
+def test_regression_scores():
     case, truth = zoo.case("DecisionTree-regression"), zoo.targets(zoo.gappy())["regression"]
     text = words(zoo_page("DecisionTree-regression", truth))
     assert f"R² {metrics.r2_score(truth, case.estimator.predict(case.table)):.3f}" in text
     assert "R² against depth" in text
 
 
-def test_each_output_has_its_own_exam():
+def test_each_output_has_its_own_scores():
     case, truth = zoo.case("tree-two-outputs"), zoo.targets(zoo.sensors())["two_classes"]
     shown = re.findall(r"Accuracy (\S+)", words(zoo_page("tree-two-outputs", *truth.T)))
     assert shown == [f"{share:.1%}" for share in (case.estimator.predict(case.table) == truth).mean(axis=0)]
 
 
-def test_rows_that_cannot_be_marked_are_counted():
+def test_rows_that_cannot_be_scored_are_counted():
     case = zoo.case("GradientBoosting-binary")
     table = case.table.assign(y=case.estimator.predict(case.table).astype(float))
     table.loc[:1, "y"], table.loc[2:4, "pulso"], table.loc[5, "y"] = np.nan, np.nan, 7
@@ -83,8 +83,8 @@ def test_depths_score_as_a_grid_search_does():
     folds = StratifiedKFold(5, shuffle=True, random_state=42)
     grid = GridSearchCV(wisconsin_tree(), {"max_depth": DEPTHS}, cv=folds, return_train_score=True)
     results = grid.fit(table.drop(columns="truth"), table.truth).cv_results_
-    np.testing.assert_allclose(chart["unseen"], results["mean_test_score"])
-    np.testing.assert_allclose(chart["learnt"], results["mean_train_score"])
+    np.testing.assert_allclose(chart["validation"], results["mean_test_score"])
+    np.testing.assert_allclose(chart["training"], results["mean_train_score"])
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_the_depth_search_stops_when_its_time_is_up(monkeypatch, name, target):
     monkeypatch.setattr(depths, "_SECONDS", 0)
     html = zoo_page(name, zoo.targets(zoo.case(name).table)[target])
     assert embedded(html)["depths"]["depths"] == [1]
-    assert "The deepest were left out" in words(html)
+    assert "The greater depths were left out" in words(html)
 
 
 def test_a_table_too_small_to_refit_on_still_gives_a_page():

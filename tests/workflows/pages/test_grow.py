@@ -49,7 +49,9 @@ def grow_to(page, depth):
 
 
 def attempts(page):
-    return page.locator("#attempts tbody tr").evaluate_all("rows => rows.map(r => [...r.cells].map(c => c.innerText))")
+    return page.locator("#attempts tbody tr:not(.cautious)").evaluate_all(
+        "rows => rows.map(r => [...r.cells].map(c => c.innerText))"
+    )
 
 
 def exam_rows(page):
@@ -78,7 +80,7 @@ def assert_the_code_answers_as_the_page(page, name, text, folder):
     module = {}
     exec(treeflash.convert(treeflash.load(folder / name), "mine").generate("micropython").files["mine.py"], module)
     answers = np.array([module["predict"](row) for row in rows.to_numpy().tolist()])
-    assert exam_rows(page)["The model says"].tolist() == answers.tolist()
+    assert exam_rows(page)["Predicted class"].tolist() == answers.tolist()
     assert len(answers) == 171
     is_ill, said_ill = (labels == "malignant").to_numpy(), answers == "malignant"
     *_, exam, _, missed, false_alarms = attempts(page)[-1]
@@ -88,7 +90,7 @@ def assert_the_code_answers_as_the_page(page, name, text, folder):
 
 def test_a_tree_grown_by_mouse(visit, tmp_path):
     page = visit(grow())
-    assert "398 rows, and 171 are kept" in page.inner_text("header")
+    assert "398 rows. 171 more are kept" in page.inner_text("header")
     page.select_option("#feature", label="mean concave points")
     before = page.inner_text("#sides")
     drag(page, middle(page.locator(".cut")), [25, 0])
@@ -145,7 +147,7 @@ def gappy(n_rows=300):
 
 
 @pytest.mark.parametrize(("data", "criterion"), [("wisconsin", "gini"), ("iris", "entropy"), ("gaps", "gini")])
-def test_growing_by_itself_does_as_well_as_scikit_learn_at_each_node(visit, tmp_path, data, criterion):
+def test_growing_automatically_does_as_well_as_scikit_learn_at_each_node(visit, tmp_path, data, criterion):
     """Node by node, since two questions can tie and scikit-learn then picks at random."""
     if data == "wisconsin":
         page, (rows, _, labels, _) = visit(grow()), wisconsin()
@@ -215,7 +217,8 @@ def test_undo_reload_and_saved_rules_lose_nothing(visit):
     page.uncheck("#cautious")
     assert rules_of(page) == bare
 
-    assert open_rules(page, grown.replace("\n", "\r\n")) == "Opened mine.txt."
+    said = open_rules(page, grown.replace("\n", "\r\n"))
+    assert said == "Opened mine.txt. Cautious mode is now on, as in the file: “malignant” from 2.5%."
     assert rules_of(page) == grown
     assert open_rules(page, grown.replace("if mean radius", "if girth")).startswith("Line 7 is not a rule")
     assert "another form" in open_rules(page, "if mean radius > 14 then malignant\nelse benign")
@@ -288,7 +291,7 @@ def test_names_stay_text(visit, tmp_path):
     page.click("#examine")
     page.click("#answers summary")
     assert page.locator("#feature option").all_text_contents() == features
-    assert set(exam_rows(page)["Truly"]) == set(classes)
+    assert set(exam_rows(page)["True class"]) == set(classes)
     assert page.locator("#stray").count() == 0
     rules = parse(rules_of(page))
     assert (rules.feature_names_in_.tolist(), rules.classes) == (features, classes.tolist())

@@ -8,8 +8,8 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import treeflash
-from tests.models import triage, triage_tree, wisconsin, wisconsin_tree
-from tests.workflows.pages.using import copied, download, drag, middle, swipe
+from tests.models import ROOT, triage, triage_tree, wisconsin, wisconsin_tree
+from tests.workflows.pages.using import copied, cut_off, download, drag, middle, swipe
 from treeflash.rules.parsing import parse
 from treeflash.support.language import speaking
 from treeflash.workflows.report import make_report
@@ -68,7 +68,7 @@ def test_the_map_says_where_the_other_features_are_held(visit):
     page.select_option("#region-across", label="mean radius")
     page.select_option("#region-up", label="mean concave points")
     page.get_by_label("mean texture", exact=True).fill("21.5")
-    page.wait_for_selector("#held:has-text('Held at: mean texture = 21.5.')")
+    page.wait_for_selector("#held:has-text('Fixed values: mean texture = 21.5.')")
 
 
 def test_dragging_folds_nothing_and_fit_shows_the_whole_tree(visit):
@@ -111,7 +111,7 @@ def test_a_cautious_model_says_so_and_nodes_show_their_entropy(visit):
     cautious = FixedThresholdClassifier(tree, threshold=0.2, pos_label="malignant").fit(rows, labels)
     page = visit(make_report(treeflash.convert(cautious)).html, 375)
     assert page.evaluate("document.documentElement.scrollWidth") == 375
-    assert "says “malignant” wherever that has a probability of 20% or more" in page.inner_text("#caution")
+    assert "predicts “malignant” wherever that has a probability of 20% or more" in page.inner_text("#caution")
     for node, impurity in enumerate(cautious.estimator_.tree_.impurity):
         assert page.inner_text(f'[data-node="{node}"] .impurity') == f"Entropy {round(impurity, 3):g}"
     page = visit(biopsy_page())
@@ -126,6 +126,45 @@ def test_the_report_in_spanish(visit):
     page = visit(made.html, 375)
     assert page.get_attribute("html", "lang") == "es"
     assert "¿mean concave points ≤" in page.inner_text("#steps")
-    assert not {"the", "rows", "and", "of", "with"} & set(page.inner_text("#try, #exam, #errors").split())
+    assert not {"the", "rows", "and", "of", "with"} & set(
+        " ".join(page.locator("#try, #performance, #errors").all_inner_texts()).split()
+    )
     assert made.verification.in_english.startswith("The generated code was not run")
     assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_an_invalid_reading_is_refused_in_words_and_the_earlier_one_stays_in_use(visit):
+    page = visit(biopsy_page())
+    field, note = page.get_by_label("mean concave points", exact=True), page.locator("#field-2 [role=alert]")
+    field.fill("0.01")
+    field.blur()
+    before = page.inner_text("#answer")
+    field.clear()
+    field.press_sequentially("0.2x")
+    field.blur()
+    assert note.inner_text() == "Type a number, such as 36.8. The value in use is still 0.01."
+    assert (field.input_value(), page.inner_text("#answer")) == ("0.2x", before)
+    field.fill("0.2")
+    assert (note.inner_text(), field.get_attribute("aria-invalid")) == ("", None)
+    assert page.inner_text("#answer") != before
+
+
+def test_a_stored_model_of_windows_is_whole_in_spanish(visit):
+    model = treeflash.convert(treeflash.load(ROOT / "tests/data/format-2/moves.joblib"))
+    with speaking("es"):
+        page = visit(make_report(model).html)
+    told = page.inner_text("#performance")
+    assert "ventanas de moves.csv. Las últimas filas de cada clase se reservaron" in told
+    assert "El modelo guardado se ajustó después con todas las ventanas" in told
+    assert "media de level" in page.locator(".field .name").all_text_contents()
+    assert " of " not in " ".join(page.locator("main > section:not(#code, #verification)").all_text_contents())
+    assert model.ir.id in page.inner_text("footer")
+    page = visit(make_report(model).html)
+    assert sorted(page.locator(".field .name").all_text_contents()) == sorted(model.ir.window.feature_names)
+
+
+def test_no_label_of_a_node_is_cut_at_1280_pixels(visit):
+    page = visit(biopsy_page(), 1280)
+    page.click("#unfold")
+    assert "mean concave points" in page.locator(".box b").all_text_contents()
+    assert cut_off(page, ".box, .box > *") == []

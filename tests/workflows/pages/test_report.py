@@ -117,8 +117,9 @@ def test_the_cautious_share_counts_the_estimators_errors(visit):
 def test_every_section_shows_and_nothing_sticks_out(visit, width):
     page = visit(biopsy_page(), width)
     assert page.locator("h2:visible").all_inner_texts() == [
-        *("Try a reading", "The tree", "Decision regions", "Feature importance", "How well it does"),
-        *("Accuracy against depth", "Misses against false alarms", "Rules", "Verification", "Size", "Generated code"),
+        *("Try a reading", "The tree", "Decision regions", "Feature importance", "Performance"),
+        *("Accuracy against depth", "False negatives and false positives"),
+        *("Rules", "Verification", "Size", "Generated code"),
     ]
     assert page.locator("#depth-chart circle").count() == 24
     assert page.evaluate("document.documentElement.scrollWidth") == width

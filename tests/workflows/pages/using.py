@@ -48,3 +48,11 @@ def copied(page, holder):
     page.click(f"{holder} .copy")
     page.wait_for_selector(f"{holder} .copy:text('Copied')")
     return page.evaluate("navigator.clipboard.readText()")
+
+
+def cut_off(page, selector):
+    """The texts of the elements that do not show all that they hold."""
+    return page.locator(selector).evaluate_all(
+        """all => all.filter(it => it.scrollWidth > it.clientWidth + 1 || it.scrollHeight > it.clientHeight + 1)
+                     .map(it => it.textContent)"""
+    )

@@ -1,4 +1,4 @@
-"""The rows to learn from and the rows of the exam, read and split as `train` does."""
+"""The training rows and the rows of the exam, read and split as `train` does."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from treeflash.compiler import ir
 from treeflash.support.errors import TreeflashError
+from treeflash.support.language import say
 from treeflash.tables import label_positions, source
 from treeflash.training.data.inputs import Inputs
 from treeflash.training.data.target import answered, target_codes
@@ -32,7 +33,26 @@ class Lesson:
     is_exam: NDArray[np.bool_]
     n_table_rows: int  # with an answer, before any sampling
     left_out: dict[str, str]  # columns, and why
-    credit: str = ""
+    credit: str = ""  # only the built-in lesson has one
+
+    def localised(self) -> "Lesson":
+        """The built-in lesson has its names in the page's language. A user's table keeps its own."""
+        if not self.credit:
+            return self
+        names = {
+            "mean radius": say("mean radius"),
+            "mean texture": say("mean texture"),
+            "mean concave points": say("mean concave points"),
+            "diagnosis": say("diagnosis"),
+            "benign": say("benign"),
+            "malignant": say("malignant"),
+        }
+        return replace(
+            self,
+            target=names[self.target],
+            features=tuple(replace(feature, name=names[feature.name]) for feature in self.features),
+            output=replace(self.output, class_names=tuple(names.get(name, name) for name in self.output.class_names)),
+        )
 
 
 def wisconsin_lesson(settings: Settings, is_usual_split: bool) -> Lesson:

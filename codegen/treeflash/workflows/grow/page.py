@@ -10,6 +10,7 @@ from treeflash.drawing.colours import class_colour
 from treeflash.drawing.rules import class_texts, feature_names, heading
 from treeflash.drawing.wording import category_names, class_text
 from treeflash.rules import words
+from treeflash.support.language import locales, speaking
 from treeflash.support.names import model_identifier
 from treeflash.workflows.grow.lesson import Lesson
 from treeflash.workflows.pages import render_page
@@ -21,14 +22,22 @@ _KEYWORDS = ("IF", "THEN", "ELSE", "ALWAYS", "CLASS", "IS", "IS_NOT", "OR", "MIS
 
 
 def make_page(lesson: Lesson) -> str:
+    identity, (feature_spellings, class_spellings) = _identity(lesson), _spellings(lesson)
+    lesson = lesson.localised()
     output, features = lesson.output, lesson.features
     names = [class_text(output, position) for position in range(len(output.labels))]
     colours = [class_colour(position) for position in range(len(names))]
     gaps = [at for at, feature in enumerate(features) if feature.accepts_missing]
     data = {
-        "id": _identity(lesson),
-        "features": [_feature(lesson, at, written) for at, written in enumerate(feature_names(features))],
-        "classes": [{"name": name, "written": text} for name, text in zip(names, class_texts(output), strict=True)],
+        "id": identity,
+        "features": [
+            {**_feature(lesson, at, written), "spellings": feature_spellings[at]}
+            for at, written in enumerate(feature_names(features))
+        ],
+        "classes": [
+            {"name": names[at], "written": written, "spellings": class_spellings[at]}
+            for at, written in enumerate(class_texts(output))
+        ],
         "colours": colours,
         "truths": lesson.truths,
         "learning": np.flatnonzero(~lesson.is_exam),
@@ -48,6 +57,16 @@ def make_page(lesson: Lesson) -> str:
         rules_name=f"{model_identifier(lesson.name)}_rules.txt",
         most_depth=MOST_DEPTH,
     )
+
+
+def _spellings(lesson: Lesson) -> tuple[list[tuple[str, ...]], list[tuple[str, ...]]]:
+    """How rules write each feature and each class in every language, so that any page opens them."""
+    features, classes = [], []
+    for locale in locales():
+        with speaking(locale):
+            features.append(feature_names(lesson.localised().features))
+            classes.append(class_texts(lesson.localised().output))
+    return list(zip(*features, strict=True)), list(zip(*classes, strict=True))
 
 
 def _feature(lesson: Lesson, at: int, written: str) -> dict[str, Any]:

@@ -10,12 +10,12 @@ from treeflash.compiler import ir
 from treeflash.compiler.ir import evaluate, floats
 from treeflash.tables import unknown_code
 
-_FEWEST_ROWS = 20  # the middle and the ends of fewer rows would give those rows away
+_FEWEST_ROWS = 20  # the median and the range of fewer rows would give those rows away
 _SLIDER_STEPS = 100
 
 
 def controls(model: ir.Model, rows: NDArray[np.float32] | None) -> list[dict[str, Any]]:
-    """One for each feature. The table, if there is one, lends only rounded ranges and middles."""
+    """One for each feature. The table, if there is one, gives only rounded ranges and medians."""
     asked = np.concatenate([tree.feature[~tree.is_leaf] for tree in model.trees])
     thresholds = np.concatenate([tree.threshold[~tree.is_leaf] for tree in model.trees])
     order = np.argsort(asked, kind="stable")

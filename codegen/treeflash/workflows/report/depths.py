@@ -44,8 +44,8 @@ class Depths:
             "isShare": model.task is ir.Task.CLASSIFY,
             "current": max(tree.depth for tree in model.trees),
             "depths": [trial.value for trial in self.search.trials],
-            "unseen": [trial.score for trial in self.search.trials],
-            "learnt": [trial.train_score for trial in self.search.trials],
+            "validation": [trial.score for trial in self.search.trials],
+            "training": [trial.train_score for trial in self.search.trials],
         }
 
 
@@ -67,7 +67,7 @@ def try_depths(
             remark=say("Left out: fitting over {trees} trees at each depth takes too long.", trees=whole(_MOST_TREES)),
         )
 
-    usable = np.flatnonzero(predictions.marked & (predictions.truth < len(labels)) if labels else predictions.marked)
+    usable = np.flatnonzero(predictions.scored & (predictions.truth < len(labels)) if labels else predictions.scored)
     most = np.clip(_CELLS // (rows.shape[1] * len(model.ir.trees)), _FEWEST_ROWS, _MOST_ROWS)
     readings = pd.DataFrame(rows[usable], columns=[feature.name for feature in model.ir.features])
     answers = np.array(labels)[predictions.truth[usable].astype(int)] if labels else predictions.truth[usable]
@@ -87,10 +87,10 @@ def try_depths(
         return Depths(
             measure, remark=say("Left out: this {kind} has no max_depth setting to vary.", kind=model.ir.kind)
         )
-    remark = "" if len(found.trials) == len(DEPTHS) else say("The deepest were left out to save time.")
+    remark = "" if len(found.trials) == len(DEPTHS) else say("The greater depths were left out to save time.")
     which = say("{rows} of the table", rows=count(len(chosen), "row", "rows"))
     which = say("a sample of {rows}", rows=which) if len(chosen) < len(usable) else which
-    how = say("split at random") if split.kind == "random" else say("split by time, since they are a recording")
+    how = say("split at random") if split.kind == "random" else say("split by time, since they are a time series")
     return Depths(_measure(found), found, f"{which}, {how}", remark)
 
 
@@ -113,7 +113,7 @@ def _search(estimator: Any, inputs: Any, answers: NDArray[Any], split: Split, pr
     if settings.get("random_state", 0) is None:
         estimator.set_params(random_state=0)
     if isinstance(table := inputs, pd.DataFrame) and table.select_dtypes("category").size:
-        # The search deals out arrays, which would lose the categories. So it deals out row numbers.
+        # The search slices arrays, which would lose the categories. So it gets row numbers.
         estimator = Pipeline([("rows", FunctionTransformer(lambda at: table.iloc[at[:, 0]])), ("trees", estimator)])
         inputs, parameter = np.arange(len(table))[:, None], f"trees__{parameter}"
     examples = Examples(np.asarray(inputs), answers)

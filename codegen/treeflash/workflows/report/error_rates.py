@@ -1,4 +1,4 @@
-"""False negatives against false positives, as the share from which a class is called moves."""
+"""False negatives against false positives, as the decision threshold moves."""
 
 from typing import Any
 
@@ -39,13 +39,13 @@ def error_rates(model: ir.Model, predictions: Predictions) -> dict[str, Any] | N
     if not classes:
         return None
     most_missed = max(rarest_first, key=lambda at: np.mean(shares[truth == at, at] < 0.5))
-    position, share = own_caution(model) or (most_missed, 0.5)
+    position, share = cautious_threshold(model) or (most_missed, 0.5)
     start = positions.index(position) if position in positions else 0
     return {"classes": classes, "start": start, "share": round(100 * share)}
 
 
-def own_caution(model: ir.Model) -> tuple[int, float] | None:
-    """The class that the model already calls from under half, and from what share."""
+def cautious_threshold(model: ir.Model) -> tuple[int, float] | None:
+    """The class that the model already predicts at a probability under one half, and from what probability."""
     cutoff = model.outputs[0].cutoff
     if cutoff is None or not np.isfinite(cutoff.at_least):
         return None

@@ -1,4 +1,4 @@
-"""How well the model does: on the user's table, and in the evaluation that `train` stored with it."""
+"""The model's performance: on the user's table, and in the evaluation that `train` stored with it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class Predictions:
     """One output's answers on the table, row by row."""
 
     truth: NDArray[np.float64]  # numbers, or positions among the labels with one more for any other; NaN if blank
-    marked: NDArray[np.bool_]  # the rows that have both a true answer and the model's
+    scored: NDArray[np.bool_]  # the rows that have both a true answer and the model's
     counted: NDArray[np.bool_]  # those of them that the figures are for
     values: NDArray[np.float64]  # the output's part of Answers.values
     result: Result
@@ -126,7 +126,8 @@ def table_section(name: str, learnt: NDArray[np.bool_] | None, outputs: list[Pre
 def target_columns(model: ir.Model, table: pd.DataFrame, targets: Sequence[str]) -> list[str]:
     if targets and len(targets) != len(model.outputs):
         raise TreeflashError(
-            f"Give --target once for each of the model's outputs, in their order. It has {len(model.outputs)}."
+            f"The model has {len(model.outputs)} output{'s' if len(model.outputs) > 1 else ''}. "
+            "Give --target once for each output, in their order."
         )
     has_text = any(isinstance(label, str) for output in model.outputs for label in output.labels)
     columns = [tables.find_column(table, target, as_text=has_text) for target in targets]
@@ -148,18 +149,18 @@ def evaluate(
     for index, (column, output, truth) in enumerate(zip(columns, model.ir.outputs, truths, strict=True)):
         width = len(output.labels) if model.ir.task is ir.Task.CLASSIFY else 1
         values, start = answers.values[:, start : start + width], start + width
-        marked = ~np.isnan(truth) & ~np.isnan(values[:, 0])
-        if not marked.any():
+        scored = ~np.isnan(truth) & ~np.isnan(values[:, 0])
+        if not scored.any():
             raise TreeflashError(
-                f"{source(table)} has no row to mark: each one has no {column!r}, or has an empty cell or an unknown "
+                f"{source(table)} has no row to score: each one has no {column!r}, or has an empty cell or an unknown "
                 "category that the model refuses. Give a table like the one it was fitted on."
             )
-        counted = marked & ~learnt if learnt is not None and (marked & ~learnt).any() else marked
+        counted = scored & ~learnt if learnt is not None and (scored & ~learnt).any() else scored
         blank, true = int(np.isnan(truth).sum()), truth[counted]
         foreign = int((true == len(output.labels)).sum()) if output.labels else 0
         notes = [
             (translated("Left out: {rows} with that cell empty."), blank),
-            (translated("Left out: {rows} that the model does not answer (“invalid”)."), int((~marked).sum()) - blank),
+            (translated("Left out: {rows} that the model does not answer (“invalid”)."), int((~scored).sum()) - blank),
             (translated("Counted as wrong: {rows} of a class that the model does not know."), foreign),
         ]
         found = (
@@ -171,7 +172,7 @@ def evaluate(
         result = Result(
             column, found, names, tuple(note.format(rows=count(n, "row", "rows")) for note, n in notes if n)
         )
-        outputs.append(Predictions(truth, marked, counted, values, result))
+        outputs.append(Predictions(truth, scored, counted, values, result))
     return outputs
 
 

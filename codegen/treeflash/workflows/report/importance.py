@@ -42,14 +42,12 @@ def importance(estimator: object, model: ir.Model) -> Importance:
         amounts = own
         method = say("Each feature's share of the estimator's own feature_importances_.")
     else:
-        amounts = np.sum([_separation(tree, len(features)) for tree in model.trees], axis=0)
-        method = say(
-            "Each feature's share of how far the questions moved the answers apart, over the training samples."
-        )
+        amounts = np.sum([_explained_variance(tree, len(features)) for tree in model.trees], axis=0)
+        method = say("Each feature's share of the variance between the leaves that its questions explain.")
     return Importance(amounts / (amounts.sum() or 1), features, method)
 
 
-def _separation(tree: ir.Tree, n_features: int) -> NDArray[np.float64]:
+def _explained_variance(tree: ir.Tree, n_features: int) -> NDArray[np.float64]:
     """The variance of the leaves that each feature's splits explain: for a plain tree, the fall in Gini impurity."""
     weight = tree.samples.copy() if tree.samples.any() else np.ones(len(tree))
     mean = tree.value.copy()

@@ -23,7 +23,7 @@ from treeflash.training.metadata import TrainingMetadata, read_metadata
 from treeflash.workflows.pages import render_page
 from treeflash.workflows.report import payload
 from treeflash.workflows.report.depths import stored_depths, try_depths
-from treeflash.workflows.report.error_rates import error_rates, own_caution
+from treeflash.workflows.report.error_rates import cautious_threshold, error_rates
 from treeflash.workflows.report.evaluation import (
     Predictions,
     Section,
@@ -71,20 +71,20 @@ def make_report(
     metadata = read_metadata(model.estimator, model.ir)
     sections = [stored_section(model.ir, metadata)] if metadata else []
     depths = stored_depths(metadata.search) if metadata and metadata.search else None
-    readings, rows, name, predictions, errors, marked = None, None, None, [], None, None
+    readings, rows, name, predictions, errors, scored = None, None, None, [], None, None
     if table is not None:
         columns = target_columns(model.ir, table, targets)
-        readings, name = table.drop(columns=columns), Path(table.attrs.get("source", "the table")).name
+        readings, name = table.drop(columns=columns), Path(table.attrs.get("source", say("the table"))).name
         rows = tables.to_rows(readings, model.ir.features)
         if columns:
             learnt = metadata.learnt_rows(rows) if metadata else None
             predictions = evaluate(model, table, columns, learnt)
-            marked = table_section(name, learnt, predictions)
+            scored = table_section(name, learnt, predictions)
             is_own = metadata and columns == [
                 name for target in metadata.targets for name in tables.columns_like(table, target)
             ]
             if learnt is None or not is_own:  # or the stored evaluation has said it all
-                sections.append(marked)
+                sections.append(scored)
             depths = depths or try_depths(model, table, rows, predictions[0], progress)
             errors = error_rates(model.ir, predictions[0])
     verification = verify_code(model, readings, progress)
@@ -114,6 +114,7 @@ def make_report(
         **_WORDING,
         **_overview(model.ir),
         rules=wording.left_to_right(rules_text(in_rules, _MOST_RULES)),
+        covers_all_gaps=in_rules is not shown and any(feature.accepts_missing for feature in shown.features),
         caution=_caution(model),
         table=name,
         n_points=len(points),
@@ -121,7 +122,7 @@ def make_report(
         has_truths=bool(predictions),
         sections=sections,
         depths=depths,
-        errors_rows=errors and marked and marked.rows,
+        errors_rows=errors and scored and scored.rows,
         verification=verification,
         size=size(model.ir, c),
         rules_name=rules and rules_name,
@@ -165,7 +166,7 @@ def _overview(model: ir.Model) -> dict[str, Any]:
 
 
 def _caution(model: ConvertedModel) -> dict[str, str] | None:
-    if unwrap(model.estimator).thresholder is None or not (caution := own_caution(model.ir)):
+    if unwrap(model.estimator).thresholder is None or not (caution := cautious_threshold(model.ir)):
         return None
     return {"name": wording.class_text(model.ir.outputs[0], caution[0]), "share": f"{100 * caution[1]:.3g}%"}
 
@@ -173,7 +174,7 @@ def _caution(model: ConvertedModel) -> dict[str, str] | None:
 def _criterion(model: ConvertedModel) -> str | None:
     predictor = unwrap(model.estimator).predictor
     criterion = getattr(getattr(predictor, "estimator_", predictor), "criterion", None)
-    criterion = getattr(predictor, "criterion", criterion)  # a forest's own estimator_ is only a blank
+    criterion = getattr(predictor, "criterion", criterion)  # a forest's own estimator_ is only a template
     return {"gini": "gini", "entropy": "entropy", "log_loss": "entropy"}.get(str(criterion))
 
 

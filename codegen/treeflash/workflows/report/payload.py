@@ -11,7 +11,7 @@ from treeflash.compiler import ir
 from treeflash.compiler.ir.evaluate import has_one_score_for_two
 from treeflash.drawing.colours import class_colour
 from treeflash.drawing.outline import leaves_under
-from treeflash.drawing.wording import Questions, affirmative, class_text, verdicts
+from treeflash.drawing.wording import Questions, affirmative, captions, class_text
 from treeflash.workflows.report.controls import controls
 
 _DRAWN_NODES = 150_000  # every tree counts towards the answer, but words for each would double a huge page
@@ -107,17 +107,17 @@ def _impurities(model: ir.Model, tree: ir.Tree, criterion: str | None) -> NDArra
 
 
 def _words(model: ir.Model, tree: ir.Tree, criterion: str | None) -> dict[str, Any]:
-    questions, said = Questions(model, tree), verdicts(model, tree, np.arange(len(tree), dtype=np.int32))
+    questions, said = Questions(model, tree), captions(model, tree, np.arange(len(tree), dtype=np.int32))
     is_leaf = tree.is_leaf.tolist()
     return {
         "depth": tree.depth,
         "leaves": leaves_under(tree),
         "test": ["" if leaf else questions.test(node).replace("<=", "≤", 1) for node, leaf in enumerate(is_leaf)],
-        "answer": [verdict.answer if leaf else "" for verdict, leaf in zip(said, is_leaf, strict=True)],
-        "detail": [verdict.share or verdict.score if leaf else "" for verdict, leaf in zip(said, is_leaf, strict=True)],
-        "amount": [verdict.amount for verdict in said],
+        "answer": [caption.answer if leaf else "" for caption, leaf in zip(said, is_leaf, strict=True)],
+        "detail": [caption.share or caption.score if leaf else "" for caption, leaf in zip(said, is_leaf, strict=True)],
+        "amount": [caption.amount for caption in said],
         "criterion": criterion,
         "impurity": _impurities(model, tree, criterion),
-        "position": [verdict.position for verdict in said],
-        "percents": np.array([verdict.percents for verdict in said], np.int64),
+        "position": [caption.position for caption in said],
+        "percents": np.array([caption.percents for caption in said], np.int64),
     }
