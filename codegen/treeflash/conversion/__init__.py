@@ -97,7 +97,7 @@ def convert(
         labels = bundle.labels(model) if bundle and labels is None else labels
         model = with_stored_names(model, core) if labels is None else with_labels(model, labels)
     model = with_window(model, window) if window else model
-    return ConvertedModel(estimator, model, accept_rounding, bundle.note() if bundle else None)
+    return ConvertedModel(estimator, model, accept_rounding, bundle.conclude() if bundle else None)
 
 
 def _steps(scaler: Any) -> list[Any]:

@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from treeflash.compiler import ir
+from treeflash.compiler.ir.model import Label
 from treeflash.loading import is_binary, load_checked
 from treeflash.loading.bundles import words
 from treeflash.loading.placeholders import NotLoaded, needs_trust, parts_of
@@ -20,8 +21,15 @@ from treeflash.support.errors import TreeflashError
 from treeflash.support.text import guess_separator
 from treeflash.tables.files.formats import encoding_of
 
-_NUMBERED = r"(?P<number>\d+)\s*[\s,;:=]\s*(?P<name>.+)", r"(?P<name>.+?)\s*[\t,;:=]\s*(?P<number>\d+)"
+_NUMBERED = (
+    r"(?P<number>-?\d+)(?:[.)]\s|\s+-\s|\s*[\s,;:=)])\s*(?P<name>.+)",
+    r"(?P<name>.+?)\s*[\t,;:=]\s*(?P<number>-?\d+)",
+)
 _WANTED = "Give a LabelEncoder, a list of names, or a dict between class numbers and names."
+
+
+class _Lines(list[str]):
+    """Names from a text file, which may each come with a number."""
 
 
 def read_labels(path: str | PathLike[str], trust: bool = False) -> Any:
@@ -45,14 +53,7 @@ def read_labels(path: str | PathLike[str], trust: bool = False) -> Any:
             ) from None
     separator = guess_separator(text.splitlines(), "\t;,") or ","
     rows = [(line.strip(), cells) for line in text.splitlines() if (cells := _cells(line, separator))]
-    if len(rows) == 1:
-        return rows[0][1]
-    lines = [cells[0] if len(cells) == 1 else line for line, cells in rows]
-    for pattern in _NUMBERED:
-        names = {int(found["number"]): found["name"] for line in lines if (found := re.fullmatch(pattern, line))}
-        if sorted(names) == list(range(len(lines))):
-            return [names[number] for number in sorted(names)]
-    return lines
+    return _Lines(rows[0][1] if len(rows) == 1 else (cells[0] if len(cells) == 1 else line for line, cells in rows))
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -92,14 +93,17 @@ def _class_names(labels: Any, output: ir.Output) -> tuple[str, ...]:
     encoders = [part for part in parts_of(labels) if type(part).__name__ == "LabelEncoder"]
     if len(encoders) > 1:
         raise TreeflashError(f"The labels hold {len(encoders)} LabelEncoders. Save the target's alone, and give that.")
+    labels = _numbered(labels, classes) if isinstance(labels, _Lines) else labels
     names = _by_number(getattr(encoders[0], "classes_", None) if encoders else labels)
     if isinstance(classes[0], str):  # it was fitted on names, which a list need not have in their sorted order
         for spell in (str, words):
             spelt = {spell(name): name for name in names.values()}
             if len(spelt.keys() & {spell(str(label)) for label in classes}) == len(classes):
                 return tuple(spelt[spell(str(label))] for label in classes)
-    if not encoders and not isinstance(labels, dict) and len(names) == len(classes):
-        return tuple(names.values())
+    # Numbers that are not the model's classes can still count them, from 0 or from 1.
+    goes_by_order = not isinstance(labels, dict) or (_is_a_count(names) and not set(classes) <= names.keys())
+    if not encoders and goes_by_order and len(names) == len(classes):
+        return tuple(names[number] for number in sorted(names))
     # An encoder or a dict may know a class that training never saw. A list that is too long is more likely a mistake.
     is_numbered = bool(encoders) or isinstance(labels, dict) or classes[-1] == len(names) - 1
     if not is_numbered or not set(classes) <= names.keys():
@@ -108,6 +112,22 @@ def _class_names(labels: Any, output: ir.Output) -> tuple[str, ...]:
             f"({_some(classes)}). Give the labels that it was fitted with."
         )
     return tuple(names[label] for label in classes)
+
+
+def _numbered(lines: list[str], classes: tuple[Label, ...]) -> Any:
+    """A dict, unless the numbers are part of the names, as in `10 mg` and `20 mg`."""
+    if {words(str(label)) for label in classes} <= set(map(words, lines)):
+        return lines
+    for pattern in _NUMBERED:
+        names = {int(found["number"]): found["name"] for line in lines if (found := re.fullmatch(pattern, line))}
+        is_whole = len(names) == len(lines) and (0 in names or len(set(names.values())) == len(lines))
+        if is_whole and (_is_a_count(names) or set(classes) <= names.keys()):
+            return names
+    return lines
+
+
+def _is_a_count(numbers: Collection[int]) -> bool:
+    return any(sorted(numbers) == list(range(first, first + len(numbers))) for first in (0, 1))
 
 
 def _by_number(labels: Any) -> dict[Any, str]:
