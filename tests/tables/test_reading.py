@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.models import ROOT
 from treeflash import TreeflashError
-from treeflash.tables import find_column, join_tables, read_table
+from treeflash.tables import find_column, join_tables, read_table, skipped_lines
 
 AS_SAVED = ROOT / "tests" / "data" / "as-saved"
 
@@ -41,9 +41,11 @@ def test_a_table_reads_the_same_however_it_was_saved(path):
         ("gbk", ["温度", "状态"], ["正常", "异常"]),
         ("gbk", ["年龄", "性别"], ["男", "女"]),
         ("gbk", ["溫度", "姓名"], ["王堃", "李喆"]),
-        ("gbk", ["時間", "x"], ["關閉", "開啟"]),
+        ("cp1251", ["температура", "режим"], ["день", "ночь"]),
+        ("cp932", ["センサー", "状態"], ["歩く", "走る"]),
+        ("big5", ["溫度", "狀態"], ["正常", "異常"]),
+        ("cp949", ["온도", "상태"], ["정상", "이상"]),
         ("cp1252", ["élément", "ñandú"], ["cañón", "bebé"]),
-        ("gbk", ["x", "狀態"], ["on", "off"]),
         ("cp1252", ["°C", "¿llueve?"], ["sí", "no"]),
         ("cp1252", ["#año", "nº"], ["frío", "calor"]),
         ("utf-8", ["温度℃", "狀態"], ["✅", "❌"]),
@@ -53,9 +55,24 @@ def test_a_table_reads_the_same_however_it_was_saved(path):
     ],
 )
 @pytest.mark.parametrize("repeats", [1, 30])
-def test_small_spanish_and_chinese_files(read, encoding, names, words, repeats):
+def test_small_files_in_each_encoding(read, encoding, names, words, repeats):
     text = ",".join(names) + f"\r\n1.5,{words[0]}\r\n2,{words[1]}" * repeats
     assert cells(read(text, encoding)) == {names[0]: [1.5, 2] * repeats, names[1]: words * repeats}
+
+
+@pytest.mark.parametrize("text", ["時間,x\n1,關閉\n2,開啟\n", "x,狀態\n1,on\n2,off\n"])
+def test_a_guessed_encoding_is_told_and_can_be_overruled(read, text):
+    """Traditional characters in GBK, which chardet takes for another encoding."""
+    guessed = read(text, "gbk")
+    assert "give --encoding" in skipped_lines(guessed)
+    given = read_table(guessed.attrs["source"], encoding="gbk")
+    assert (cells(given), skipped_lines(given)) == (cells(read(text)), "")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "klingon"])
+def test_a_wrong_encoding_is_an_error(encoding):
+    with pytest.raises(TreeflashError, match=f"not text in {encoding}. Give --encoding"):
+        read_table(AS_SAVED / "spanish-excel.csv", encoding=encoding)
 
 
 @pytest.mark.parametrize(("encoding", "unit"), [("utf-8", "℃"), ("gbk", "℃"), ("utf-8", "ºC"), ("cp1252", "°C")])
@@ -228,6 +245,17 @@ def test_bad_files(read, text, message):
 def test_any_text_gives_a_table_or_a_message(read, text):
     with suppress(TreeflashError):
         assert not read(text).empty
+
+
+@pytest.mark.parametrize("text", ["{long},b\n1,2\n", "a,b\n1,2\n2,3\n{long},4\n", "[{long}]\nx\n"])
+def test_an_error_quotes_little_of_a_file(read, text):
+    assert len(fault(read(text.format(long="word " * 2000)), "a")) < 400
+
+
+def test_on_and_off_are_numbers_only_beside_1_and_0(read):
+    table = read("a,b,c\nON,on,on\n0,off,2\n1,on,1\noff,on,0\n")
+    assert cells(table[["a", "b"]]) == {"a": [1, 0, 1, 0], "b": ["on", "off", "on", "on"]}
+    assert "'on' is not a number" in fault(table, "c")
 
 
 def test_no_file(tmp_path):

@@ -104,3 +104,36 @@ def test_bad_input_gets_one_message_and_changes_nothing(shell, model, words, mes
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in shell.run("predict", "m.joblib", *words.split(), exit_code=2).stderr
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "reading", ["soil humidity=40 air temp=21 sky=partly cloudy", "Sky=partly cloudy air temp=21 soil humidity=40"]
+)
+def test_a_typed_reading_whose_names_have_spaces(shell, reading):
+    rows = [
+        f"{soil},{air},{sky},{(soil, air, sky) == (40, 21, 'partly cloudy')}"
+        for soil in (30, 40)
+        for air in (9, 21)
+        for sky in ("clear", "partly cloudy")
+    ]
+    Path("t.csv").write_text("\n".join(["soil humidity,air temp,sky,y", *rows]), "utf-8")
+    shell.train("t.csv", "y", "--max-depth", "none", "--test-size", "0")
+    for words in ([reading], reading.split()):
+        assert shell.run("predict", "t.joblib", *words).stdout.startswith("prediction: True\n")
+
+
+def test_a_table_with_no_header_is_taken_in_the_models_order(shell, model):
+    table = pd.read_csv(CLEAN)
+    table.to_csv("t.csv", index=False, header=False)
+    found = pd.read_csv(io.StringIO(shell.run("predict", "m.joblib", "t.csv").stdout))
+    assert found["prediction"].tolist() == model.predict(table.drop(columns="regar")).tolist()
+    shell.prove("m.joblib", "t.csv")
+    table.assign(regar=1).to_csv("t.csv", index=False, header=False)
+    assert "Add a row of column names" in shell.run("predict", "m.joblib", "t.csv", exit_code=2).stderr
+
+
+def test_a_closing_row_of_means_gets_no_answer(shell, model):
+    assert (
+        len(shell.run("predict", "m.joblib", AS_LOGGED / "mean-row.csv").stdout.splitlines())
+        == len(pd.read_csv(CLEAN)) + 1
+    )

@@ -21,7 +21,22 @@ layout_option = click.option(
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object; all else goes to stderr.")
 port_option = click.option("--port", help="The board's serial port, such as COM5 or /dev/ttyUSB0.")
-data_option = click.option("--data", type=_FILE, metavar="TABLE", help="Your readings: a CSV, TSV or xlsx file.")
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    expose_value=False,
+    callback=lambda context, _, name: context.meta.update(encoding=name),
+    help="The table's, such as cp1251 or big5.  [default: detected]",
+)
+
+
+def given_encoding() -> str | None:
+    return click.get_current_context().meta.get("encoding")
+
+
+def data_option(command: Callable[..., Any]) -> Callable[..., Any]:
+    option = click.option("--data", type=_FILE, metavar="TABLE", help="Your readings: a CSV, TSV or xlsx file.")
+    return option(encoding_option(command))
 
 
 class ChipsOption(click.Option):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from treeflash.cli.options import given_encoding
 from treeflash.support.progress import Progress
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def read_data(path: Path | None, progress: Progress) -> "pd.DataFrame | None":
     """The table that --data names. Any lines that it skips are reported on stderr."""
     from treeflash.tables import read_table, skipped_lines
 
-    table = read_table(path, progress) if path else None
+    table = read_table(path, progress, given_encoding()) if path else None
     if table is not None and (skipped := skipped_lines(table)):
         console(stderr=True).print(skipped)
     return table

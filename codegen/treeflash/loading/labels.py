@@ -18,8 +18,7 @@ from treeflash.loading import is_binary, load_checked
 from treeflash.loading.bundles import words
 from treeflash.loading.placeholders import NotLoaded, needs_trust, parts_of
 from treeflash.support.errors import TreeflashError
-from treeflash.support.text import guess_separator
-from treeflash.tables.files.formats import encoding_of
+from treeflash.support.text import encoding_of, guess_separator
 
 _NUMBERED = (
     r"(?P<number>-?\d+)(?:[.)]\s|\s+-\s|\s*[\s,;:=)])\s*(?P<name>.+)",
@@ -43,7 +42,7 @@ def read_labels(path: str | PathLike[str], trust: bool = False) -> Any:
         return load_checked(path, trust, _require_loaded)
     if (encoding := encoding_of(content)) is None:
         raise TreeflashError(f"{path} is not text in an encoding that treeflash reads. Save it as UTF-8.")
-    text = content.decode(encoding).lstrip("\ufeff").strip()
+    text = content.decode(encoding, "replace").lstrip("\ufeff").strip()
     if text.startswith(("[", "{")):
         try:
             return json.loads(text)

@@ -8,7 +8,7 @@ from treeflash.rules.lines import Mistake
 from treeflash.rules.model import Rules
 from treeflash.rules.parsing import parse
 from treeflash.support.errors import TreeflashError
-from treeflash.tables.files.formats import encoding_of
+from treeflash.support.text import encoding_of
 
 MAX_BYTES = 50_000_000
 

@@ -1,11 +1,14 @@
-"""Text as people type it: names in another spelling, and cells between separators."""
+"""Text as people type and save it: its encoding, names in another spelling, and cells between separators."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also stand inside numbers
+_ENCODINGS = ["utf-8", "utf-16", "cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
 
 
 def tidy(text: str) -> str:
@@ -42,3 +45,22 @@ def guess_separator(lines: Sequence[str], candidates: str = SEPARATORS) -> str |
     """None if no line holds any."""
     scores = {mark: lines_agreeing(lines, mark) for mark in candidates if any(mark in line for line in lines)}
     return max(filter(scores.get, scores), key=scores.__getitem__, default=None)
+
+
+def excerpt(text: str, most: int = 60) -> str:
+    """Short enough to quote in a message."""
+    return text if len(text) <= most else f"{text[:most]}..."
+
+
+def encoding_of(data: bytes) -> str | None:
+    """UTF-8 where the bytes are that, and otherwise chardet's guess. None if they are not text."""
+    with suppress(UnicodeError):
+        data.decode()
+        return "utf-8"
+    import chardet
+
+    # Rows of digits would drown the few words that tell the encodings apart.
+    words = dict.fromkeys(cell[0].strip() for cell in re.finditer(rb"[ @-\xff]+", data) if not cell[0].isascii())
+    # On Apple silicon PlatformIO requires chardet 5, which takes no list.
+    only: Any = {} if chardet.__version__.startswith("5.") else {"include_encodings": _ENCODINGS}
+    return chardet.detect(b" ".join(words) + b"\n", **only)["encoding"]

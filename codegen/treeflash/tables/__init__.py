@@ -1,14 +1,12 @@
 """Tables of readings, as people save them."""
 
 from treeflash.tables.columns import columns_like, find_column, match_column, place, source
-from treeflash.tables.joining import join_tables, sources
-from treeflash.tables.logs.lines import Line, read_line
+from treeflash.tables.joining import join_tables
 from treeflash.tables.reading import read_table, skipped_lines
 from treeflash.tables.rows import as_held, to_numbers, to_rows, unknown_code
 from treeflash.tables.values.labels import label_positions, one_spelling, spelled_as
 
 __all__ = [
-    "Line",
     "as_held",
     "columns_like",
     "find_column",
@@ -17,11 +15,9 @@ __all__ = [
     "match_column",
     "one_spelling",
     "place",
-    "read_line",
     "read_table",
     "skipped_lines",
     "source",
-    "sources",
     "spelled_as",
     "to_numbers",
     "to_rows",

@@ -1,7 +1,7 @@
 """A recording's clock: how fast it was sampled, and where samples are missing."""
 
 import warnings
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,22 +10,13 @@ from pandas.api.types import is_numeric_dtype
 
 from treeflash.support.errors import TreeflashError
 from treeflash.tables.columns import source
-from treeflash.tables.unusable import CLOCKS, why_unusable, words_of
+from treeflash.tables.unusable import CLOCKS, SECONDS, why_unusable, words_of
 
-_UNITS = {
-    1: "s sec secs seconds seg segundos 秒",
-    1e-3: "ms msec millis milliseconds milisegundos 毫秒",
-    1e-6: "us μs micros microseconds",
-    1e-9: "ns nanos nanoseconds",
-    60: "min minutes minutos 分 分钟",
-    3600: "h hours horas 小时",
-}
 _UNIX_SECONDS = (1e9, 4e9)  # from 2001 to 2096
 _CATCHING_UP = 25  # samples
 
 
-@dataclass(frozen=True, eq=False)
-class Clock:
+class Clock(NamedTuple):
     gaps: NDArray[np.bool_]  # for each row, whether it does not follow on from the one before
     rate: float | None = None  # samples a second; None with no clock, or one whose unit is not clear
 
@@ -34,17 +25,17 @@ def is_clock(name: str, cells: pd.Series) -> bool:
     """`T`, `t_min` or `sec` may name a reading, so the values must bear those out."""
     if why_unusable(name, cells) in CLOCKS:
         return True
-    is_named = set(words_of(name)) <= {"t", *" ".join(_UNITS.values()).split()}
+    is_named = set(words_of(name)) <= {"t", *SECONDS}
     return is_named and is_numeric_dtype(cells) and bool((cells.diff() > 0).mean() > 0.95)
 
 
 def read_clock(table: pd.DataFrame) -> Clock:
-    """Of one file, by the finest of its columns of times."""
-    names = [name for name in table if is_clock(name, table[name])]
-    clocks = [(*_ticks(name, table[name]), name) for name in names]
+    """Of one file, by the finest of its columns of times. The start of each later take is a gap too."""
+    takes = table.index.get_level_values(-1).isin(table.attrs.get("takes", {}).get(source(table), ()))
+    clocks = [(*read_ticks(name, table[name]), name) for name in table if is_clock(name, table[name])]
     clocks = [clock for clock in clocks if clock[0].nunique() > 1]
     if not clocks:
-        return Clock(np.zeros(len(table), bool))
+        return Clock(takes)
     ticks, seconds, name = max(clocks, key=lambda clock: (clock[0].nunique(), clock[1] is not None))
     steps = ticks.ffill().diff().to_numpy(np.float64, na_value=np.nan)
     if (steps < 0).sum() > (steps > 0).sum() / 4:
@@ -58,7 +49,7 @@ def read_clock(table: pd.DataFrame) -> Clock:
     # So only a delay that stays is a gap.
     delay = pd.Series(np.where(steps >= 0, steps - period, 0).cumsum())
     stays = delay[::-1].rolling(_CATCHING_UP, min_periods=1).min()[::-1] - delay.shift()
-    gaps = (steps < 0) | ((steps > 1.5 * usual) & (stays.to_numpy() > usual / 2 + jitter))
+    gaps = takes | (steps < 0) | ((steps > 1.5 * usual) & (stays.to_numpy() > usual / 2 + jitter))
     moves = np.flatnonzero((steps > 0) | gaps)
     is_whole = ~gaps[moves[1:]] & ~gaps[moves[:-1]]  # from one tick of the clock to the next
     if not (seconds and is_whole.any()):
@@ -66,7 +57,7 @@ def read_clock(table: pd.DataFrame) -> Clock:
     return Clock(gaps, float(np.diff(moves)[is_whole].sum() / steps[moves[1:]][is_whole].sum() / seconds))
 
 
-def _ticks(name: str, cells: pd.Series) -> tuple[pd.Series, float | None]:
+def read_ticks(name: str, cells: pd.Series) -> tuple[pd.Series, float | None]:
     """The times as numbers, and the seconds in one of their units."""
     if not is_numeric_dtype(cells):
         with warnings.catch_warnings(action="ignore"):  # that the format had to be inferred
@@ -74,6 +65,6 @@ def _ticks(name: str, cells: pd.Series) -> tuple[pd.Series, float | None]:
             if times.count() < cells.count():  # some loggers leave out a fraction of zero
                 times = pd.to_datetime(cells, errors="coerce", utc=True, format="mixed")
         return (times - times.min()).dt.total_seconds(), 1
-    named = (unit for unit, spellings in _UNITS.items() if set(words_of(name)) & set(spellings.split()))
+    named = (unit for spelling, unit in SECONDS.items() if spelling in words_of(name))
     since_1970 = (unit for unit in (1, 1e-3, 1e-6, 1e-9) if _UNIX_SECONDS[0] < cells.median() * unit < _UNIX_SECONDS[1])
     return cells, next(named, None) or next(since_1970, None)

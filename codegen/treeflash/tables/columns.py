@@ -6,10 +6,8 @@ from collections.abc import Hashable
 import pandas as pd
 
 from treeflash.support.errors import TreeflashError
-from treeflash.support.text import fold, matches
+from treeflash.support.text import excerpt, fold, matches
 from treeflash.tables.values.cells import clean
-
-_LISTED = 15
 
 
 def source(frame: pd.DataFrame) -> str:
@@ -19,7 +17,7 @@ def source(frame: pd.DataFrame) -> str:
 def place(frame: pd.DataFrame, row: Hashable, column: str) -> str:
     """Where a cell is, to begin a message."""
     file, number = row if isinstance(row, tuple) else (source(frame), row)  # joined tables are indexed by both
-    return f"{file}, row {number}, column {column!r}"
+    return f"{file}, row {number}, column {excerpt(column)!r}"
 
 
 def columns_like(frame: pd.DataFrame, name: str) -> list[str]:
@@ -43,9 +41,7 @@ def find_column(frame: pd.DataFrame, name: str, *, as_text: bool = False) -> str
     """The column that `name` means, checked for use. With `as_text`, words among its numbers are no fault."""
     column = match_column(frame, name)
     if twins := frame.attrs.get("twins", {}).get(column):
-        raise TreeflashError(
-            f"{source(frame)}: columns {twins[0]} and {twins[1]} are both named {column!r}. Rename one of them."
-        )
+        raise TreeflashError(f"{twins} Rename one of them.")
     if not as_text and (fault := frame.attrs.get("faults", {}).get(column)):
         raise TreeflashError(fault)
     return column
@@ -53,9 +49,8 @@ def find_column(frame: pd.DataFrame, name: str, *, as_text: bool = False) -> str
 
 def _hint(frame: pd.DataFrame, name: str) -> str:
     if not frame.attrs.get("has_header", True):
-        return "Its first row holds readings: add a row of column names above it."
+        return f'Its first row holds readings: add a row of column names, or write --target "{frame.columns[-1]}".'
     columns = {fold(str(column)): column for column in frame.columns}
     close = difflib.get_close_matches(fold(name), columns, n=1, cutoff=0.75)
-    listed = ", ".join(map(repr, frame.columns[:_LISTED]))
-    more = f" and {frame.shape[1] - _LISTED} more" if frame.shape[1] > _LISTED else ""
-    return (f"Did you mean {columns[close[0]]!r}? " if close else "") + f"Its columns are {listed}{more}."
+    listed = excerpt(", ".join(map(repr, frame.columns)), 200)
+    return (f"Did you mean {columns[close[0]]!r}? " if close else "") + f"Its columns are {listed}."

@@ -5,45 +5,46 @@ from collections.abc import Iterator
 from itertools import islice, zip_longest
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from treeflash.support.errors import TreeflashError
 from treeflash.support.progress import Progress, silent
-from treeflash.tables.columns import place
+from treeflash.support.text import excerpt
 from treeflash.tables.files.sheets import Sheet, read_sheet
 from treeflash.tables.logs.remarks import Row
+from treeflash.tables.summaries import closing_rows
 from treeflash.tables.values.cells import clean
 from treeflash.tables.values.parsing import JOINT, Column, read_column
 
 _BATCH_CELLS = 20_000
 
 
-def read_table(path: str | PathLike[str], progress: Progress = silent) -> pd.DataFrame:
-    """A CSV, TSV or xlsx file as columns of numbers, truth values or text, with NaN where a cell is missing.
+def read_table(path: str | PathLike[str], progress: Progress = silent, encoding: str | None = None) -> pd.DataFrame:
+    """A table or a log as columns of numbers, truth values or text, with NaN where a cell is missing.
 
     The index holds each row's number as an editor shows it. A column with a fault, such as a stray word among
     numbers, stays text, and fails only whoever asks `find_column` for it.
     """
-    path = Path(path)
-    progress(f"Reading {path.name}", 0, 0)
-    return sheet_table(read_sheet(path), str(path), progress)
+    return sheet_table(read_sheet(Path(path), encoding), str(Path(path)), progress)
 
 
 def sheet_table(sheet: Sheet, source: str, progress: Progress = silent) -> pd.DataFrame:
+    progress(f"Reading {Path(source).name}", 0, 0)
     numbers, packed = _transpose(sheet.rows)
-    columns: dict[int, Column] = {}
-    for at, batches in enumerate(packed):
-        progress(f"Reading {Path(source).name}", at, len(packed))
-        columns[at] = read_column(batches)
-    names = sheet.names + [""] * (len(packed) - len(sheet.names))
-    named = _named(names, columns, sheet.has_header)
-    table = _frame(source, named, numbers, sheet)
-    first = columns[0].numbers[columns[0].codes]
-    if named[0][1] > 1 and not names[0] and (np.diff(first) < 0).sum() > len(first) / 10:  # shuffled, or else readings
-        doubt = f"Took the first column of {source} for row numbers, since it has no name. If it is a reading, name it."
-        table.attrs["skipped"] = f"{table.attrs['skipped']}\n{doubt}".strip()
+    table = _frame(source, packed, numbers, sheet, progress)
+    if count := closing_rows(table):  # read again, since their labels and decimals have changed the columns' types
+        parted = [JOINT.join(batches).rsplit(JOINT, count) for batches in packed]
+        for at in range(-count, 0):
+            sheet.skipped.add(numbers[at], [cells[at] for cells in parted])
+        table = _frame(source, [cells[:1] for cells in parted], numbers[:-count], sheet, progress)
+    # Some logs have an empty line after every row, so a take ends only where there are more than usual.
+    empty_lines = np.diff(np.searchsorted(sheet.skipped.empty, table.index))
+    starts = table.index[1:][empty_lines > np.median(empty_lines)] if empty_lines.any() else []
+    table.attrs["takes"] = {source: tuple(starts)} if len(starts) else {}  # the rows that start one
+    table.attrs["skipped"] = sheet.skipped.wording()
     return table
 
 
@@ -73,14 +74,12 @@ def _pack(cells: tuple[str, ...]) -> str:
     return JOINT.join(cell.strip(JOINT).replace(JOINT, "\ufffd") for cell in cells)  # exports pad with NUL
 
 
-def _named(names: list[str], columns: dict[int, Column], has_header: bool) -> list[tuple[str, int, Column]]:
+def _named(names: list[str], columns: list[Column], has_header: bool) -> list[tuple[str, int, Column]]:
     """Without empty margins, or the index that pandas and R write first. Positions count from 1."""
-    old_indexes = {at for at, name in enumerate(names) if re.fullmatch(r"Unnamed: 0(\.\d+)?", name)}
-    used = [at for at, column in columns.items() if names[at] or not column.is_empty]
+    used = [at for at, column in enumerate(columns) if names[at] or not column.is_empty]
     if has_header and len(used) > 1 and not names[used[0]] and _is_index(columns[used[0]]):
         del used[0]
-    used = [at for at in used if at not in old_indexes]
-    return [(names[at], at + 1, columns[at]) for at in used]
+    return [(names[at], at + 1, columns[at]) for at in used if not re.fullmatch(r"Unnamed: 0(\.\d+)?", names[at])]
 
 
 def _is_index(column: Column) -> bool:
@@ -92,32 +91,36 @@ def _is_index(column: Column) -> bool:
     return bool(counts or np.mean(np.diff(numbers, prepend=-np.inf) > 0) >= 0.9)
 
 
-def _frame(source: str, columns: list[tuple[str, int, Column]], numbers: list[int], sheet: Sheet) -> pd.DataFrame:
-    if not columns:
+def _frame(source: str, packed: list[list[str]], numbers: list[int], sheet: Sheet, progress: Progress) -> pd.DataFrame:
+    every: list[Column] = []
+    for batches in packed:
+        progress(f"Reading {Path(source).name}", len(every), len(packed))
+        every.append(read_column(batches))
+    names = sheet.names + [""] * (len(packed) - len(sheet.names))
+    if not (columns := _named(names, every, sheet.has_header)):
         raise TreeflashError(f"{source} has column names and no rows. Add a row for each reading.")
-    frame = pd.DataFrame(index=pd.Index(numbers, name="row"))
-    frame.attrs = {"source": source, "has_header": sheet.has_header, "unnamed": [], "faults": {}, "twins": {}}
-    frame.attrs["skipped"] = sheet.skipped.wording(source)
-    frame.attrs["units"] = {}
+    first = every[0].numbers[every[0].codes]
+    if columns[0][1] > 1 and not names[0] and (np.diff(first) < 0).sum() > len(first) / 10:  # shuffled, or readings
+        doubt = f"Took the first column of {source} for row numbers, since it has no name. If it is a reading, name it."
+        sheet.skipped.guesses.append(doubt)
+    attrs: dict[Any, Any] = {"source": source, "has_header": sheet.has_header, "faults": {}, "twins": {}, "units": {}}
+    attrs["unnamed"] = [f"column {position}" for name, position, _ in columns if not name]
     stated = {position: clean(cell).strip("()[]-") for position, cell in enumerate(sheet.units, 1)}
     proven = {mark for _, _, column in columns if not column.words for mark in column.marks}
     arrays = {}
     positions: dict[str, int] = {}
     for name, position, column in columns:
-        if not name:
-            name = f"column {position}"
-            frame.attrs["unnamed"].append(name)
-        if name in positions:
-            frame.attrs["twins"][name] = (positions[name], position)
+        name = name or f"column {position}"
+        if positions.setdefault(name, position) != position:
+            attrs["twins"][name] = f"{source}: columns {positions[name]} and {position} are both named {name!r:.60}."
             continue
-        positions[name] = position
         arrays[name], fault = column.values(proven or _customary(sheet.separator, column))
         if not column.words and (unit := next(iter(column.units), stated.get(position))):
-            frame.attrs["units"][name] = unit
+            attrs["units"][name] = unit
         if fault:
-            frame.attrs["faults"][name] = f"{place(frame, numbers[fault.position], name)}: {fault.message}"
-    table = pd.DataFrame(arrays, index=frame.index, copy=False)
-    table.attrs = frame.attrs
+            attrs["faults"][name] = f"{source}, row {numbers[fault[0]]}, column {excerpt(name)!r}: {fault[1]}"
+    table = pd.DataFrame(arrays, index=pd.Index(numbers, name="row"), copy=False)
+    table.attrs = attrs
     return table
 
 

@@ -9,9 +9,9 @@ from pandas.api.types import is_numeric_dtype
 
 from treeflash.compiler import ir
 from treeflash.support.errors import TreeflashError
-from treeflash.support.text import fold
+from treeflash.support.text import excerpt, fold
 from treeflash.tables.columns import columns_like, find_column, place, source
-from treeflash.tables.values.cells import is_gap, read_number
+from treeflash.tables.values.cells import is_gap
 from treeflash.tables.values.labels import label_positions, meaning
 
 
@@ -48,10 +48,10 @@ def to_numbers(frame: pd.DataFrame, column: str) -> NDArray[np.float64]:
     cells = frame[column]
     if not is_numeric_dtype(cells):
         for row, cell in cells.dropna().drop_duplicates().items():
-            if isinstance(cell, str) and not is_gap(cell) and not read_number(cell):
+            if isinstance(cell, str) and not is_gap(cell) and isinstance(meaning(cell), str):
                 raise TreeflashError(
-                    f"{place(frame, row, column)}: {cell!r} is not a number, and the model takes numbers there. "
-                    "Write the column as it was when the model was fitted."
+                    f"{place(frame, row, column)}: {excerpt(cell)!r} is not a number, and the model takes numbers "
+                    "there. Write the column as it was when the model was fitted."
                 )
         cells = cells.map(lambda cell: np.nan if is_gap(str(cell)) else meaning(cell))
     return cells.to_numpy(np.float64, na_value=np.nan)
@@ -65,7 +65,8 @@ def _columns(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> dict[int,
     """For the position of each feature that the model does not ignore."""
     names = [feature.name for feature in features]
     needed = [at for at, feature in enumerate(features) if not feature.ignored]
-    if names == [f"x{at}" for at in range(len(names))] and not all(columns_like(frame, names[at]) for at in needed):
+    lacks_names = names == [f"x{at}" for at in range(len(names))] or not frame.attrs.get("has_header", True)
+    if lacks_names and not all(columns_like(frame, names[at]) for at in needed):
         names = _by_position(frame, features)
     taken: dict[str, int] = {}
     for at in needed:
@@ -78,17 +79,19 @@ def _columns(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> dict[int,
 
 
 def _by_position(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> list[str]:
-    """For a model fitted without names: the table's columns in order, if they leave no choice."""
+    """Where the model or the table has no names: the table's columns in order, if they leave no choice."""
     columns = list(frame.columns)
     if len(columns) > len(features) and not any(map(_has_text, features)):
         columns = [name for name in columns if is_numeric_dtype(frame[name]) or name in frame.attrs.get("faults", {})]
-    named = [feature.name for feature in features if columns_like(frame, feature.name)]
+    has_header = frame.attrs.get("has_header", True)
+    named = has_header and any(columns_like(frame, feature.name) for feature in features)
     # x1, x2, x3 is a way to count from one. Any other use of the model's own names shows that some are missing.
     counts_from_one = [fold(str(name)) for name in columns] == [f"x{at + 1}" for at in range(len(columns))]
     if len(columns) != len(features) or (named and not counts_from_one):
+        cure = "Name the model's columns with --feature-names" if has_header else "Add a row of column names"
         raise TreeflashError(
-            f"The model was fitted on {len(features)} columns with no names, and {source(frame)} has {frame.shape[1]}. "
-            "Name the model's columns with --feature-names, or give a table with just those columns, in order."
+            f"The model takes {len(features)} columns, and {source(frame)} has {frame.shape[1]}, with no names to pair "
+            f"them by. {cure}, or give a table with just those columns, in order."
         )
     return columns
 
@@ -96,15 +99,12 @@ def _by_position(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> list[
 def _codes(frame: pd.DataFrame, column: str, feature: ir.Feature) -> NDArray[np.float64]:
     categories = feature.categories
     positions = label_positions(frame[column], [category.label for category in categories])
-    if all(category.label is None or _is_own_code(category) for category in categories):
+    labelled = [category for category in categories if category.label is not None]
+    if not _has_text(feature) and all(np.float32(one.label) == np.float32(one.code) for one in labelled):
         others = to_numbers(frame, column)
     else:
         others = np.where(frame[column].isna(), np.nan, unknown_code(feature))
     return np.where(positions < 0, others, np.array([category.code for category in categories])[positions])
-
-
-def _is_own_code(category: ir.Category) -> bool:
-    return not isinstance(category.label, str) and np.float32(category.label) == np.float32(category.code)
 
 
 def unknown_code(feature: ir.Feature) -> float:

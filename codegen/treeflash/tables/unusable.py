@@ -18,9 +18,15 @@ _STAMP_WORDS = {"timestamp", "datetime", "date", "epoch", "unixtime", "fecha", "
 _CLOCK_WORDS = {"time", "ts", "millis", "micros", "uptime", "elapsed", "seconds", "tiempo", "segundos", "时间"} | {
     "hora", "milisegundos", "transcurrido", "时刻", "运行时间", "采样时间",
 }  # fmt: skip
-_CLOCK_FILLERS = {"s", "ms", "us", "sec", "secs", "min", "unix", "utc", "stamp", "秒"} | {
-    "h", "hours", "minutes", "msec", "μs", "seg", "minutos", "horas", "en", "in", "毫秒", "分", "分钟", "小时",
-}  # fmt: skip
+SECONDS = {
+    **dict.fromkeys(("s", "sec", "secs", "seconds", "seg", "segundos", "秒"), 1),
+    **dict.fromkeys(("ms", "msec", "millis", "milliseconds", "milisegundos", "毫秒"), 1e-3),
+    **dict.fromkeys(("us", "μs", "micros", "microseconds"), 1e-6),
+    **dict.fromkeys(("ns", "nanos", "nanoseconds"), 1e-9),
+    **dict.fromkeys(("min", "minutes", "minutos", "分", "分钟"), 60),
+    **dict.fromkeys(("h", "hours", "horas", "小时"), 3600),
+}
+_CLOCK_FILLERS = {"unix", "utc", "stamp", "en", "in", *SECONDS} - _CLOCK_WORDS
 
 _MONTH = r"(?:jan|ene|feb|mar|apr|abr|may|jun|jul|aug|ago|sep|oct|nov|dec|dic)[a-z]*\.?"
 _DATE_OR_TIME = re.compile(

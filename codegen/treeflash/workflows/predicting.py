@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,9 +18,10 @@ from treeflash.oracle import reference
 from treeflash.support.errors import TreeflashError
 from treeflash.support.language import count
 from treeflash.support.output import write_files
-from treeflash.tables import as_held, read_line, to_rows
+from treeflash.tables import as_held, to_rows
 from treeflash.tables.clock import read_clock
 from treeflash.tables.files.sheets import Sheet, read_sheet
+from treeflash.tables.logs.lines import read_line
 from treeflash.tables.logs.remarks import Skipped
 from treeflash.tables.reading import sheet_table
 from treeflash.tables.values.cells import inert, is_number
@@ -79,7 +81,9 @@ def typed_table(words: Sequence[str], features: Sequence[ir.Feature]) -> pd.Data
     """From values in the model's order, or from `name=value` pairs in any. A shell may have cut them at spaces."""
     text = " ".join(words)
     is_cut = len(words) > 1 and not any(mark in text for mark in ";:=") and not any(w.endswith(",") for w in words)
-    line = read_line("\t".join(words) if is_cut else text)
+    known = "|".join(re.escape(feature.name) for feature in features)
+    parted = re.sub(rf"([:=] *[^:=,;]+?) +(?=(?:{known}) ?[:=])", r"\1; ", text, flags=re.I)  # names may hold spaces
+    line = read_line("\t".join(words) if is_cut else parted)
     names = list(line.names or (feature.name for feature in features if not feature.ignored))
     cells = [text] if len(names) == 1 and not line.names and is_number(text) else list(line.cells)
     if len(cells) != len(names):
@@ -88,7 +92,7 @@ def typed_table(words: Sequence[str], features: Sequence[ir.Feature]) -> pd.Data
             "Type ? for a missing one, and semicolons between values that have decimal commas."
         )
     separator = ";" if any("," in cell for cell in cells) else ","
-    table = sheet_table(Sheet(names, iter([(1, cells)]), separator, True, Skipped()), _TYPED)
+    table = sheet_table(Sheet(names, iter([(1, cells)]), separator, True, Skipped(_TYPED)), _TYPED)
     for feature in features:  # in a table this is left to the model, but here it is a slip
         if feature.categories and not feature.ignored:
             (code,) = as_held(table, (feature,)).iloc[0]
@@ -99,13 +103,15 @@ def typed_table(words: Sequence[str], features: Sequence[ir.Feature]) -> pd.Data
     return table
 
 
-def with_predictions(path: Path, predictions: Predictions) -> str:
+def with_predictions(path: Path, encoding: str | None, predictions: Predictions) -> str:
     """The file's table as CSV, each cell as it was written, with the predictions after its last column."""
-    sheet = read_sheet(path)
+    sheet = read_sheet(path, encoding)
     width = max(len(cells) for _, cells in sheet.rows)  # only now are all the names known
     names = [name or f"column {at + 1}" * (not sheet.has_header) for at, name in enumerate(sheet.names)]
     names += [""] * (width - len(names))
-    rows = (cells for _, cells in read_sheet(path).rows)
+    rows = itertools.islice(
+        (cells for _, cells in read_sheet(path, encoding).rows), len(predictions.columns)
+    )  # no totals
     separator = sheet.separator if sheet.separator in (";", "\t") else ","
     texts = pd.DataFrame({at: _texts(column, separator) for at, (_, column) in enumerate(predictions.columns.items())})
     table = io.StringIO()

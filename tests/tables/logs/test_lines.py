@@ -1,6 +1,6 @@
 import pytest
 
-from treeflash.tables import Line, read_line
+from treeflash.tables.logs.lines import Line, read_line
 
 BOOT_TEXT = """\
 ets Jul 29 2019 12:21:46
@@ -24,10 +24,10 @@ SPIWP:0xee
 
 @pytest.mark.parametrize("prefix", ["", "18:42:10.000 -> ", "08:02:10.517 > ", "[2026-05-01 18:42:10.000] "])
 def test_each_kind_of_line_behind_each_prefix(prefix):
-    assert read_line(f"{prefix}21.5,40,sí\r\n") == Line("readings", ("21.5", "40", "sí"))
-    assert read_line(f"{prefix}temp,hum\n") == Line("words", ("temp", "hum"))
-    assert read_line(f"{prefix}Error al leer el sensor").kind == "words"
-    assert {read_line(prefix + line).kind for line in ["", *BOOT_TEXT.splitlines()]} == {"noise"}
+    assert read_line(f"{prefix}21.5,40,sí\r\n") == Line(("21.5", "40", "sí"))
+    assert read_line(f"{prefix}temp,hum\n") == Line(("temp", "hum"))
+    assert not read_line(f"{prefix}Error al leer el sensor").has_reading
+    assert {read_line(prefix + line) for line in ["", *BOOT_TEXT.splitlines()]} == {Line()}
 
 
 @pytest.mark.parametrize("between", [",", ", ", "\t", " ", "  ", ";", " | "])
@@ -35,7 +35,7 @@ def test_each_kind_of_line_behind_each_prefix(prefix):
 def test_named_values(between, mark):
     pairs = {"温度": "-1.5 ºC", "hum_2": "nan", "at": "12:30:01", "regar": "sí"}
     line = read_line(between.join(name + mark + cell for name, cell in pairs.items()))
-    assert line == Line("readings", tuple(pairs.values()), tuple(pairs))
+    assert line == Line(tuple(pairs.values()), tuple(pairs))
 
 
 @pytest.mark.parametrize(
@@ -51,8 +51,24 @@ def test_named_values(between, mark):
     ],
 )
 def test_bare_values(text, cells):
-    assert read_line(text) == Line("readings", cells)
+    assert read_line(text) == Line(cells)
 
 
 def test_two_spaces_part_names_that_hold_one():
     assert read_line("Humidity:  41%  Heat index: 22.1°C").names == ("Humidity", "Heat index")
+
+
+@pytest.mark.parametrize(
+    ("text", "pairs"),
+    [
+        ("air temp: 21.5 soil humidity: 40", {"air temp": "21.5", "soil humidity": "40"}),
+        ("T: 21 deg C UV index: 3 pH value: 7", {"T": "21 deg C", "UV index": "3", "pH value": "7"}),
+        (
+            "Pump: on Wind speed: 3 m/s Air pressure: 990 hPa",
+            {"Pump": "on", "Wind speed": "3 m/s", "Air pressure": "990 hPa"},
+        ),
+        ("door: half open t: 1", {"door": "half open", "t": "1"}),
+    ],
+)
+def test_names_of_several_words_stay_whole(text, pairs):
+    assert read_line(text) == Line(tuple(pairs.values()), tuple(pairs))

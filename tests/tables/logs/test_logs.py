@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.device.serial.test_record import rows_of
 from tests.tables.logs.test_lines import BOOT_TEXT
 from tests.tables.test_reading import cells, fault
 from treeflash import TreeflashError
@@ -73,9 +74,31 @@ def test_a_file_of_system_log_is_not_called_empty(read):
         read("I (1500) main: 21.5,40\n" * 9)
 
 
-def test_values_on_lines_of_their_own_are_not_paired_by_guess(read):
-    with pytest.raises(TreeflashError, match="each reading on one line"):
-        read("temp: 21.5\nhum: 40\n" * 9)
+def test_values_on_lines_of_their_own_are_never_paired_across_rows(read):
+    countdown = "".join(f"Starting in: {n}\n" for n in range(10))
+    table = read(countdown + "".join(f"t: {n}\n" * (n != 6) + f"h: {n}\npump: on\n\n" for n in range(10)))
+    whole = [0, 1, 2, 3, 4, 5, 7, 8, 9]
+    assert cells(table) == {"t": whole, "h": whole, "pump": ["on"] * 9}
+    assert "Skipped 12 lines" in skipped_lines(table)
+    assert "starts at 't'" in skipped_lines(table)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "accel: {} 0.2 9.8",
+        "Temperature = {} *C\nHumidity = 40 %\n",
+        ">t:{}\n>h:40",
+        "Air temp: {} Soil Humidity: 40",
+        '{{"t": {}, "a": [1, 2]}}',
+    ],
+)
+def test_record_and_train_read_a_log_alike(read, form):
+    text = "\n" + "\n".join(f"~{form.format(n + 10)}" for n in range(12))
+    names, rows = rows_of(text)
+    recorded = read("\n".join(",".join(row) for row in [names, *rows]))
+    assert len(rows) == 12
+    assert cells(read(text.replace("~", ""))) == cells(recorded)
 
 
 @pytest.mark.parametrize(
@@ -116,14 +139,15 @@ def test_dashes_are_missing(read, gap):
 @pytest.mark.parametrize(
     "closing",
     [
-        "Mean (n=16),612.5,\nStd. dev.,9,",
-        "Media diaria,612.5,",
-        "Daily average,612.5,\nDaily max,629,",
-        "日平均值,612.5,",
-        "PROMEDIO:,612.5,",
-        "平均值,612.5,",
-        "28.0,612.5,Media",
-        "Total,9,\nMedia,612.5,\nMáximo,629,",
+        "Mean (n=16),613.1,\nStd. dev.,8.9,",
+        "Media diaria,613.1,",
+        "Daily average,613.1,\nDaily max,628,",
+        "日平均值,613.1,",
+        "PROMEDIO:,613.1,",
+        "平均值,613.1,",
+        "28.0,613.1,Media",
+        "Mínimo,600,\nTotal,9810,\nMedia,613.1,\nMáximo,628,",
+        "Mittelwert,613.1,",
     ],
 )
 def test_closing_rows(read, closing):
@@ -138,6 +162,8 @@ def test_closing_rows(read, closing):
         "1,media\n2,alta\n3,media",
         "1,media\n" + "2,alta\n" * 40 + "3,media",
         "1,Ana\n3,Max",
+        "1,baja\n7,alta\n3,media",
+        "1,a\n5,b\n3,a",
         "1,clase media\n" + "2,alta\n" * 40 + "3,clase media",
     ],
 )
@@ -179,8 +205,6 @@ def test_an_unnamed_first_column(read):
         ('00,"regar":"no"}', '{{"temp":{},"suelo":{},"regar":"{}"}}'),
         ("", "plant/1 {{'temp': {}, 'suelo': {}, 'regar': '{}'}}"),
         ("", ">temp:{},suelo:{},regar:{}"),
-        ("", "10:00:00 temp:{} suelo:{} regar:{}"),
-        ("", "2026-05-01T10:00:00.250Z,temp={},suelo={},regar={}"),
         ("temp,suelo,regar", "10:00:00 {},{},{}"),
         ("temp,suelo,regar", "[{}, {}] {}"),
         ("('temp', 'suelo', 'regar')", "({}, {}, '{}')"),
@@ -206,11 +230,33 @@ def test_nested_and_marked_values(read, line, expected):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [(">t:1\n>h:2\n", "lines of their own"), ("1500 t:1 h:2\n", "no name before")]
+    ("form", "time"),
+    [
+        ("10:00:00 temp:{} suelo:{} regar:{}", "10:00:00"),
+        ("1500 temp:{} suelo:{} regar:{}", 1500),
+        ("2026-05-01T10:00:00.250Z,temp={},suelo={},regar={}", "2026-05-01T10:00:00.250Z"),
+        ('2026-05-01 10:00:00,{{"temp": {}, "suelo": {}, "regar": "{}"}}', "2026-05-01 10:00:00"),
+        ('1777629600,"{{""temp"": {}, ""suelo"": {}, ""regar"": ""{}""}}"', 1777629600),
+        ('1777629600.5;plant/1;{{"temp": {}, "suelo": {}, "regar": "{}"}}', 1777629600.5),
+    ],
 )
-def test_named_values_that_cannot_be_placed(read, text, cause):
-    with pytest.raises(TreeflashError, match=cause):
-        read(text * 5)
+def test_a_time_before_named_values_is_a_column(read, form, time):
+    table = read("\n".join(["timestamp,payload", *(form.format(*row) for row in ROWS)]))
+    assert cells(table) == CLEAN | {"timestamp": [time] * 16}
+
+
+@pytest.mark.parametrize("first", ["temp,suelo,regar", ".5,61temp,suelo,regar", "5,607,no\ntemp,suelo,regar"])
+def test_a_putty_log(read, first):
+    banner = "=~=~=~=~=~=~= PuTTY log 2026.05.01 10:00:00 =~=~=~=~=~=~="
+    assert cells(read("\r\n".join([banner, first, *lines()[1:]]))) == CLEAN
+
+
+@pytest.mark.parametrize(("line_end", "starts"), [("\n", (7, 12)), ("\r\r\n", (13, 23))])
+@pytest.mark.parametrize("named", [False, True])
+def test_empty_lines_end_a_take_unless_every_row_has_one(read, line_end, starts, named):
+    rows = ["Ready"] * named + lines(named=named)
+    table = read(line_end.join([*rows[:5], "", *rows[5:9], "", *rows[9:12], *rows[12:]]))
+    assert table.attrs["takes"] == {table.attrs["source"]: starts}
 
 
 def test_a_closing_row_under_a_clock(read):

@@ -8,11 +8,11 @@ from click.core import ParameterSource
 
 from treeflash.cli.commands.report import locale_option
 from treeflash.cli.commands.train import settings_of, train
-from treeflash.cli.options import json_option
+from treeflash.cli.options import given_encoding, json_option
 from treeflash.cli.printing import console, print_json, progress_bar
 from treeflash.support.language import speaking
 
-_AS_IN_TRAIN = ("features", "ignore", "categories", "missing", "split", "test_size", "seed")
+_AS_IN_TRAIN = ("features", "ignore", "categories", "missing", "split", "test_size", "seed", "encoding")
 _WISCONSIN_EXAM = 171
 
 
@@ -46,7 +46,7 @@ def grow(
         lesson = wisconsin_lesson(settings_of(targets=targets, **options), is_usual)
     else:
         with progress_bar() as progress:
-            table = read_table(path, progress)
+            table = read_table(path, progress, given_encoding())
         if skipped := skipped_lines(table):
             terminal.print(skipped)
         lesson = table_lesson(table, settings_of(targets=targets, **options))

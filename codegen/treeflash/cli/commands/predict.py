@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treeflash.cli.options import json_option, model_argument
+from treeflash.cli.options import encoding_option, given_encoding, json_option, model_argument
 from treeflash.cli.printing import console, print_json, progress_bar
 from treeflash.support.errors import TreeflashError
 
@@ -29,6 +29,7 @@ class _Command(click.Command):
 @model_argument
 @click.argument("words", nargs=-1, required=True, metavar="TABLE|READING")
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE.csv", help="[default: print it]")
+@encoding_option
 @json_option
 def predict(model: "ConvertedModel", words: tuple[str, ...], output: Path | None, as_json: bool) -> None:
     """Add MODEL's answers and probabilities to a table, or answer one reading.
@@ -56,10 +57,10 @@ def predict(model: "ConvertedModel", words: tuple[str, ...], output: Path | None
             raise TreeflashError(f"The answers are written as CSV. Give -o a name that ends in .csv, not {output}.")
 
     with progress_bar() as progress:
-        table = read_table(path, progress)
+        table = read_table(path, progress, given_encoding())
         progress("Predicting", 0, 0)
         found = predicting.predict_table(model, table)
-        text = predicting.with_predictions(path, found) if output or not as_json else ""
+        text = predicting.with_predictions(path, given_encoding(), found) if output or not as_json else ""
     notes = [skipped_lines(table)]
     if found.n_invalid:
         notes.append(f"The model does not answer {found.n_invalid:,} of the rows, for an empty cell or unknown text.")

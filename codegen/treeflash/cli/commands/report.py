@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from treeflash.cli.options import data_option, json_option, model_argument
+from treeflash.cli.options import data_option, given_encoding, json_option, model_argument
 from treeflash.cli.printing import console, print_json, progress_bar
 from treeflash.support.errors import TreeflashError
 from treeflash.support.language import locales, speaking
@@ -58,7 +58,7 @@ def report(
     path = page_path(output, model.name)
 
     with progress_bar() as progress, speaking(locale):
-        table = read_table(data, progress=progress) if data else None
+        table = read_table(data, progress, given_encoding()) if data else None
         made = make_report(model, table, targets, points, progress)
     write_files(path.parent, {path.name: made.html})
 

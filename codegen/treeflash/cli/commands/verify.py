@@ -70,7 +70,7 @@ def _repeating(context: click.Context) -> str:
         given = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
         if not given or name in ("model", "seed", "junit", "as_json", "debug"):
             continue
-        value = context.params[name]
+        value = context.params.get(name, context.meta.get(name))
         if isinstance(value, list):
             csv.writer(line := io.StringIO(), lineterminator="").writerow(value)
             value = line.getvalue()

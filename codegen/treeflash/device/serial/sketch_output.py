@@ -1,16 +1,16 @@
 """Rows from the lines of any sketch that prints numbers, among its banners, messages and restarts."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from treeflash.support.errors import TreeflashError
 from treeflash.support.names import distinct
 from treeflash.support.text import guess_separator
-from treeflash.tables import Line, read_line
-from treeflash.tables.values.cells import is_gap, is_quantity, split_unit
+from treeflash.tables.logs.lines import Line, read_line, readings_in
+from treeflash.tables.logs.named import gathered, taking_turns
+from treeflash.tables.values.cells import is_reading, split_unit
 
 _REPEATS = 5  # after which a kind of line is taken for the readings; a banner can repeat one three times
 _MOST_HELD = 1000
@@ -45,8 +45,8 @@ class Sketch:
     def hear(self, text: str, time: float) -> list[Row]:
         line, separator = read_line(text), guess_separator([text]) or ""
         is_first, self._is_first = self._is_first, False
-        names, cells = _one_reading_a_cell(line)
-        shape = names, tuple(map(_is_reading, cells))
+        names, cells = line.names, _cells(line)
+        shape = names, tuple(map(is_reading, cells))
         if not any(shape[1]):
             if separator and not names and not self._cycle:
                 self._headers[separator, len(cells)] = cells
@@ -54,7 +54,7 @@ class Sketch:
         if is_first:  # the port may have opened in the middle of it
             return []
         if self._cycle:
-            return list(self._assemble(shape, Row(time, cells)))
+            return self._assemble(shape, Row(time, cells))
         if names or self._may_be_bare_readings(shape[1], separator):
             self._held.append((shape, separator, Row(time, cells)))
         return self.settle() if self._is_clear() else []
@@ -95,13 +95,7 @@ class Sketch:
     def _find_cycle(self) -> list[Shape]:
         latest = self._latest()
         shapes = [shape for shape, _ in latest]
-        counts = Counter(reversed(shapes))
-        commonest, most = counts.most_common(1)[0]
-        regular = [
-            shape
-            for shape, count in counts.items()
-            if count >= max(2, most - 1) and _alternate(shapes, shape, commonest)
-        ] or [commonest]
+        regular = taking_turns(shapes[::-1], Counter(reversed(shapes)).most_common(1)[0][0])
         named = [shape for shape in regular if shape[0]]
         bare = max((shape for shape in regular if not shape[0]), key=lambda shape: len(shape[1]), default=None)
         if bare and (self.columns or len(bare[1]) > sum(len(names) for names, _ in named)):
@@ -124,49 +118,18 @@ class Sketch:
             raise TreeflashError(f"The board prints {width} readings at a time, {cause}. Add --columns {example}.")
         self.columns = distinct(names)
 
-    def _assemble(self, shape: Shape, part: Row) -> Iterator[Row]:
-        if shape not in self._cycle:
-            return
-        if shape != self._cycle[len(self._begun)]:
-            self._begun = []  # a line was lost
-        if shape == self._cycle[len(self._begun)]:
-            self._begun.append(part)
-        if len(self._begun) == len(self._cycle):
-            parts, self._begun = self._begun, []
-            yield Row(parts[0].time, [cell for one in parts for cell in one.cells])
+    def _assemble(self, shape: Shape, part: Row) -> list[Row]:
+        parts = gathered(self._begun, self._cycle, shape, part)
+        return [Row(parts[0].time, [cell for one in parts for cell in one.cells])] if parts else []
 
 
 def _width(cycle: Sequence[Shape]) -> int:
     return sum(len(are_readings) for _, are_readings in cycle)
 
 
-def _alternate(shapes: list[Shape], one: Shape, other: Shape) -> bool:
-    """False if all the lines of one kind came before those of the other."""
-    return one in shapes[shapes.index(other) :] and other in shapes[shapes.index(one) :]
-
-
-def _is_reading(cell: str) -> bool:
-    return is_quantity(cell) or is_gap(cell)
-
-
-def _one_reading_a_cell(line: Line) -> tuple[tuple[str, ...], list[str]]:
-    """`accel: 1 2 3` has the columns accel 1, accel 2 and accel 3."""
-    groups = [_readings_in(cell) for cell in line.cells]
-    if not line.names and groups[-1:] == [[""]]:
-        groups.pop()  # a separator ends the line
-    names = tuple(
-        name if len(group) == 1 else f"{name} {number}"
-        for name, group in zip(line.names, groups, strict=False)
-        for number in range(1, len(group) + 1)
-    )
-    return names, [cell for group in groups for cell in group]
-
-
-def _readings_in(cell: str) -> list[str]:
-    has_decimal_comma = re.fullmatch(r"[^.,]*,\d[^.,]*", cell)
-    pieces = re.split(" " if has_decimal_comma else "[ ,]+", cell)
-    if len(pieces) > 1 and all(map(_is_reading, pieces)):
-        return pieces
+def _cells(line: Line) -> list[str]:
+    cells = [reading for cell in line.cells for reading in ([cell] if line.names else readings_in(cell))]
+    if not line.names and cells[-1:] == [""]:
+        cells.pop()  # a separator ends the line
     # Behind a minus sign, a unit such as m/s^2 would look like a formula to a spreadsheet.
-    number, unit = split_unit(cell)
-    return [cell if unit.isalpha() else number]
+    return [cell if split_unit(cell)[1].isalpha() else split_unit(cell)[0] for cell in cells]

@@ -2,96 +2,84 @@
 
 import csv
 import io
-import math
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-
 from treeflash.support.errors import TreeflashError
-from treeflash.support.text import guess_separator, lines_agreeing
-from treeflash.tables.logs.lines import is_boot_text, without_brackets, without_prefix
-from treeflash.tables.logs.plotter import named_rows, usual_names
+from treeflash.support.text import encoding_of, guess_separator, lines_agreeing
+from treeflash.tables.logs.lines import is_boot_text, read_line, without_brackets, without_prefix
 from treeflash.tables.logs.remarks import Row, Skipped
 from treeflash.tables.values.cells import split_unit
 
-SAMPLE_ROWS = 200
-"""How many rows are looked at to find the separator and the header."""
-
-# From the strictest. GBK takes nearly any two bytes, so Windows-1252's `ño` or `°C` would pass for a Chinese character.
-_ENCODINGS = ["utf_8", "utf_16", "gb2312", "cp1252", "gb18030"]
-# Accents stand among plain letters. These are three high bytes in a row, or a whole word of two GBK characters.
-_CHINESE_WORD = re.compile(rb"[\x81-\xfe]{3}|(?<![A-Za-z])(?:[\x81-\xfe][\x40-\xfe]){2}(?![A-Za-z])")
+SAMPLE_ROWS = 200  # looked at to find the separator and the header
 _SAVE_AS = "Save it as CSV UTF-8 or as an Excel workbook (.xlsx)."
+_CUT_READING = re.compile(r"[-.\d][-+.,;:\d\s]*")
 
 
-def read_rows(path: Path, skipped: Skipped) -> tuple[Iterator[Row], str | None, list[str]]:
-    """The rows that hold anything; their separator, unless it is a workbook; and the names in `name:value` lines."""
+def read_bytes(path: Path) -> bytes:
     try:
         data = path.read_bytes()
     except OSError as error:
         cause = "it is a folder" if path.is_dir() else error.strerror
         raise TreeflashError(f"Cannot read {path}: {cause}. Give the path of a CSV, TSV or xlsx file.") from error
-    if data.startswith(b"PK\x03\x04"):
-        return _filled(_workbook_rows(data, path)), None, []
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise TreeflashError(f"{path} is an old Excel file (.xls), or has a password. {_SAVE_AS}")
-    if (encoding := encoding_of(data)) is None:
-        raise TreeflashError(f"{path} is not a table in an encoding that treeflash reads. {_SAVE_AS}")
-    lines = _as_printed(io.TextIOWrapper(io.BytesIO(data), encoding, newline=""), skipped)
-    opening = list(islice(lines, SAMPLE_ROWS))
-    sample = [line for line in opening if line.strip()]
-    if names := usual_names(sample, path):
-        return named_rows(chain(opening, lines), names, skipped), ",", names
-    separator = _separator(sample)
-    return _filled(_text_rows(chain(opening, lines), separator, path)), separator, []
+    return data
 
 
-def encoding_of(data: bytes) -> str | None:
-    # With no threshold the bytes decide. Rows of digits and units would be judged as noise in any encoding.
-    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    names = sorted((name for match in matches for name in match.could_be_from_charset), key=_ENCODINGS.index)
-    if names == ["cp1252", "gb18030"] and _CHINESE_WORD.search(data):
-        return "gb18030"
-    return next(iter(names), None)
+def text_lines(data: bytes, path: Path, given: str | None, skipped: Skipped) -> Iterator[str]:
+    encoding = given or encoding_of(data) or "utf-8"
+    if not given and not encoding.lower().startswith("utf"):
+        skipped.guesses.append(f"Read {path} as {encoding}. If its words look wrong, give --encoding.")
+    try:
+        yield from io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+    except (UnicodeError, LookupError):
+        raise TreeflashError(f"{path} is not text in {encoding}. Give --encoding, or save it as CSV UTF-8.") from None
 
 
-def _as_printed(lines: Iterator[str], skipped: Skipped) -> Iterator[str]:
+def as_printed(lines: Iterable[str], skipped: Skipped) -> Iterator[str]:
     """Without what a monitor or a starting chip adds. Boot text leaves an empty line, so rows keep their numbers."""
+    before = ""
     for number, line in enumerate(lines, 1):
         printed = without_prefix(line)
+        # PuTTY's log starts in the middle of a reading, and the header of the restarted board may follow at once.
+        if "PuTTY log" in before and (cut := _CUT_READING.match(printed)):
+            rest = printed[cut.end() :]
+            skipped.add(number, [cut[0]])
+            printed = "\n" if read_line(rest).has_reading else rest
+        before = printed
         if is_boot_text(printed):
             skipped.add(number, [printed])
             printed = "\n"
         yield without_brackets(printed)
 
 
-def _filled(rows: Iterator[Row]) -> Iterator[Row]:
-    return (row for row in rows if any(map(str.strip, row[1])))
+def filled(rows: Iterable[Row], skipped: Skipped) -> Iterator[Row]:
+    for row in rows:
+        if any(map(str.strip, row[1])):
+            yield row
+        else:
+            skipped.empty.append(row[0])
 
 
-def _separator(lines: list[str]) -> str:
+def find_separator(lines: list[str]) -> str:
     best = guess_separator(lines) or "\t"
     is_one_column = sum(bool(split_unit(line.strip())[1]) for line in lines) > len(lines) / 2
-    # Among rows cut by spaces, a message may hold a comma.
-    if (
-        lines_agreeing(lines, best) <= len(lines) / 10
-        and lines_agreeing(lines, " ") > len(lines) / 2
-        and not is_one_column
-    ):
+    is_seldom = lines_agreeing(lines, best) <= len(lines) / 10  # among rows cut by spaces, a message may hold a comma
+    if is_seldom and lines_agreeing(lines, " ") > len(lines) / 2 and not is_one_column:
         return " "
     if lines and "," not in lines[0] and all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in lines[1:]):
         return ";"  # one column, with decimal commas
     return best
 
 
-def _text_rows(lines: Iterator[str], separator: str, path: Path) -> Iterator[Row]:
+def text_rows(lines: Iterator[str], separator: str, path: Path) -> Iterator[Row]:
     row_lines: list[str] = []
 
     def remembered() -> Iterator[str]:
@@ -112,7 +100,7 @@ def _text_rows(lines: Iterator[str], separator: str, path: Path) -> Iterator[Row
         raise TreeflashError(f'{path}, row {number}: a quote (") is never closed. Close it or remove it.') from error
 
 
-def _workbook_rows(data: bytes, path: Path) -> Iterator[Row]:
+def workbook_rows(data: bytes, path: Path) -> Iterator[Row]:
     import openpyxl
 
     try:
@@ -125,8 +113,7 @@ def _workbook_rows(data: bytes, path: Path) -> Iterator[Row]:
 
 
 def _holds_table(sheet: Any) -> bool:
-    rows = islice(_filled(_sheet_rows(sheet)), SAMPLE_ROWS)
-    return sum(sum(map(bool, cells)) > 1 for _, cells in rows) > 1
+    return sum(sum(map(bool, cells)) > 1 for _, cells in islice(_sheet_rows(sheet), SAMPLE_ROWS)) > 1
 
 
 def _sheet_rows(sheet: Any) -> Iterator[Row]:

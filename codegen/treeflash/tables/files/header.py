@@ -12,7 +12,7 @@ def find_header(sample: list[Row]) -> tuple[list[str], int]:
     rows = _without_units([cells for _, cells in sample])
     filled = [sum(map(bool, row)) for row in rows]
     usual, wide = _wide_rows(rows)
-    numeric = _numeric([rows[at] for at in wide])
+    numeric = numeric_columns(rows)
 
     # Words above the columns of numbers. Of several such rows, the one with the most different words holds the names.
     wordy = [at for at in wide if _names_numbers(rows[at], numeric)]
@@ -38,7 +38,8 @@ def find_header(sample: list[Row]) -> tuple[list[str], int]:
 
 def numeric_columns(sample: list[list[str]]) -> list[int]:
     rows = _without_units(sample)
-    return _numeric([rows[at] for at in _wide_rows(rows)[1]])
+    columns = zip_longest(*(rows[at] for at in _wide_rows(rows)[1]), fillvalue="")
+    return [at for at, cells in enumerate(columns) if sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells)))]
 
 
 def _wide_rows(rows: list[list[str]]) -> tuple[int, list[int]]:
@@ -47,11 +48,6 @@ def _wide_rows(rows: list[list[str]]) -> tuple[int, list[int]]:
     with_numbers = [count for count, row in zip(filled, rows, strict=True) if any(map(is_number, row))]
     usual = Counter(reversed(with_numbers if 4 * len(with_numbers) > len(rows) else filled)).most_common(1)[0][0]
     return usual, [at for at, count in enumerate(filled) if count >= min(usual, max(2, usual / 2))]
-
-
-def _numeric(rows: list[list[str]]) -> list[int]:
-    columns = zip_longest(*rows, fillvalue="")
-    return [at for at, cells in enumerate(columns) if sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells)))]
 
 
 def _without_units(sample: list[list[str]]) -> list[list[str]]:

@@ -1,19 +1,19 @@
 """A file's table as text: its names and its rows of readings, without what surrounds them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from treeflash.support.errors import TreeflashError
-from treeflash.tables.files.formats import SAMPLE_ROWS, read_rows
+from treeflash.tables.files import exports, formats
 from treeflash.tables.files.header import find_header, numeric_columns
-from treeflash.tables.logs.remarks import Row, Shape, Skipped, without_remarks, without_summaries
+from treeflash.tables.logs.named import named_rows, usual_lines
+from treeflash.tables.logs.remarks import Row, Skipped, without_remarks
 from treeflash.tables.values.cells import clean, is_quantity
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(NamedTuple):
     """`names` and `skipped` are complete once `rows` has run out."""
 
     names: list[str]  # "" for a column that has none
@@ -24,28 +24,47 @@ class Sheet:
     units: Sequence[str] = ()  # from a row under the names
 
 
-def read_sheet(path: Path) -> Sheet:
-    skipped = Skipped()
-    rows, separator, plotted = read_rows(path, skipped)
-    if plotted:
-        return Sheet(plotted, rows, separator, True, skipped)
-    sample = list(islice(rows, SAMPLE_ROWS))
+def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
+    skipped, data = Skipped(str(path)), formats.read_bytes(path)
+    if data.startswith(b"PK\x03\x04"):
+        return _of_rows(formats.workbook_rows(data, path), None, path, skipped)
+    lines = formats.text_lines(data, path, encoding, skipped)
+    opening = list(islice(lines, formats.SAMPLE_ROWS))
+    if export := exports.read_export("".join(filter(str.strip, opening)).lstrip("\ufeff"), lines, path):
+        names, values, units = export
+        rows = ([cell.decode() if isinstance(cell, bytes) else str(cell) for cell in row] for row in values)
+        return Sheet(names, enumerate(rows, 1), ",", True, skipped, units)
+    lines = formats.as_printed(chain(opening, lines), skipped)
+    opening = list(islice(lines, formats.SAMPLE_ROWS))
+    sample, lines = list(filter(str.strip, opening)), chain(opening, lines)
+    if cycle := usual_lines(sample):
+        if len(cycle) > 1:
+            skipped.guesses.append(f"Each row of {path} starts at {cycle[0][0]!r}. If not, remove its first lines.")
+        names = [name for line in cycle for name in line]
+        return Sheet(names, named_rows(lines, cycle, names, skipped), ",", True, skipped)
+    separator = formats.find_separator(sample)
+    return _of_rows(formats.text_rows(lines, separator, path), separator, path, skipped)
+
+
+def _of_rows(rows: Iterator[Row], separator: str | None, path: Path, skipped: Skipped) -> Sheet:
+    rows = formats.filled(rows, skipped)
+    sample = list(islice(rows, formats.SAMPLE_ROWS))
+    if long := next(filter(None, (exports.long_columns(cells) for _, cells in sample)), None):
+        return Sheet(*exports.widened(chain(sample, rows), long, skipped), separator, True, skipped)
     if not sample and skipped.count:
         raise TreeflashError(f"{path} holds only boot text and system log. Print readings with Serial.print or printf.")
     if not sample:
         raise TreeflashError(f"{path} is empty. It needs a row of column names, then a row for each reading.")
     header, start = find_header(sample)
-    if start == len(sample):
-        raise TreeflashError(f"{path} has column names and no rows. Add a row for each reading.")
     for number, cells in sample[:start]:
         if cells is not header:
             skipped.add(number, cells)
     units = next((below for (_, cells), (_, below) in pairwise(sample[:start]) if cells is header), [])
     header = list(map(clean, header))
     names = _aligned(header, sample[start:], separator)
-    shape = Shape(header, len(names), numeric_columns([cells for _, cells in sample[start:]]), separator)
-    body = without_summaries(without_remarks(chain(sample[start:], rows), shape, skipped), shape, skipped)
-    return Sheet(names, _no_wider(body, shape, path) if separator else body, separator, bool(header), skipped, units)
+    numeric = numeric_columns([cells for _, cells in sample[start:] or sample])
+    body = without_remarks(chain(sample[start:], rows), header, len(names), numeric, separator, skipped)
+    return Sheet(names, body, separator, bool(header), skipped, units)
 
 
 def _aligned(header: list[str], sample: list[Row], separator: str | None) -> list[str]:
@@ -54,20 +73,5 @@ def _aligned(header: list[str], sample: list[Row], separator: str | None) -> lis
         return [""] * max(len(cells) for _, cells in sample if any(map(is_quantity, map(clean, cells))))
     named = max((at for at, name in enumerate(header, 1) if name), default=0)  # a separator may end each line
     longer = separator and all(len(cells) > len(header) for _, cells in sample)
-    if (
-        longer
-        and any(cells[named].strip() for _, cells in sample)
-        and len({row[1][0] for row in sample}) == len(sample)
-    ):
-        return ["", *header]
-    return list(header)
-
-
-def _no_wider(rows: Iterator[Row], shape: Shape, path: Path) -> Iterator[Row]:
-    for number, cells in rows:
-        if len(cells) > shape.width and any(map(str.strip, cells[shape.width :])):
-            raise TreeflashError(
-                f"{path}, row {number}: {len(cells)} cells for {shape.width} columns. "
-                f"Name every column, and put quotes around any cell that holds {shape.separator!r}."
-            )
-        yield number, cells
+    has_row_names = longer and len({cells[0] for _, cells in sample}) == len(sample)
+    return ["", *header] if has_row_names and any(cells[named].strip() for _, cells in sample) else header

@@ -5,11 +5,11 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from itertools import takewhile
+from typing import NamedTuple
 
 from treeflash.support.text import guess_separator
-from treeflash.tables.values.cells import clean, is_gap, is_number, is_quantity
+from treeflash.tables.values.cells import SWITCHES, clean, is_number, is_quantity, is_reading
 
 # The Arduino IDE writes `18:42:10.000 -> `, and PlatformIO `18:42:10.000 > `. Other terminals use brackets.
 _CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(?:[.,:]\d+)?"
@@ -23,41 +23,48 @@ _BOOT_TEXT = re.compile(
     r"|Build:\w{3} +\d|ho \d+ tail \d|csum err:|flash read err, |(?:Calculated|Expected|ELF file SHA256): [0-9a-f]{8}"
     r"|[EWIDV] \([\d:.]+\) \S+: |\[ *\d+\]\[[EWIDV]\]|\[[EWIDV]\]\["  # ESP-IDF's log, and the Arduino core's
     r"|Guru Meditation |Brownout detector |[A-Z][A-Z\d/]+ *: 0x[0-9a-f]{8}"  # a crash, and its registers
-    r"|MicroPython v\d|MPY: |--- (?:Terminal on|Miniterm on|Available filters|More details|Quit:)"
+    r"|MicroPython v\d|MPY: |--- (?:Terminal on|Miniterm on|Available filters|More details|Quit:)|[=~]+ PuTTY log "
 )
 _RESET = re.compile(r"ets [A-Z][a-z]{2} +\d+ \d{4} \d|ESP-ROM:")  # may cut into a row
 
 _PAIR = re.compile(r"([^\W\d][^:：=,;|\t]*)[:：=](.*)")
 _BETWEEN_PAIRS = re.compile(r"(?:[,;|\t，]|(?<![\s:：=])  )\s*(?=[^\W\d][^:：=,;|\t]*[:：=])")
 _SPACE_BEFORE_NAME = re.compile(r"(?<=[^\s:：=]) +(?=[^\W\d][^\s:：=,;|]* ?[:：=])")
-_BEFORE_PAIRS = re.compile(rf"^(?:[\d/.-]{{8,10}}[ T,;\t])?{_CLOCK}(?:Z|[-+][\d:]{{4,5}}| [AP]M)?[-\s,;|:]+")
+_UNIT = re.compile(r"[\W\dºµ度].*|.+/.+|nan|[cmkhu]?(?:[CFKVAWTgms]|Pa|Hz|bar)|deg[CF]?|dps|rpm|lu?x|pp[mb]|dBm?|RH")
+_TIME_FIRST = re.compile(
+    rf'["\[(]?((?:[\d/.-]{{8,10}}[ T,;\t])?{_CLOCK}(?:Z|[-+][\d:]{{4,5}}| [AP]M)?|(\d[\d.]*))'
+    r'(?: ?m?s)?["\])]?[-\s,;|:>]+'
+)
 _TELEPLOT = re.compile(r">([^:]+):(?:[\d.]+:)?([^:;§|]+)(?:§[^|]*)?(?:\|[a-z,]+)?")  # >name:time:value§unit|flags
 
 _GROUP = r"(?:\([^()]*,[^()]*\)|\[[^\[\]]*,[^\[\]]*\])"
 _TUPLES = re.compile(rf"(?:[\d.:-]+[ ,]+)?[(\[]?(?=[(\[] ?(?:[-\d']|nan|None|True|False)){_GROUP}[^\";\t]*")
 _BRACKETS = re.compile(r"[ ,]*[(\[]+|[)\]]+[ ,]*[(\[]*")
-_OBJECT = re.compile(r'[^,;\t"{]*(\{.*\})')  # perhaps behind an MQTT topic
+_OBJECT = re.compile(r'(?:[^,;\t"{]*|[\w-]+/[\w/-]+[,;\t] ?)(?:(\{.*\})|"(\{.*\})")')  # perhaps behind an MQTT topic
 _TOKEN = re.compile(r"""("(?:[^"\\]|\\.)*")|'([^']*)'|([^\s{}\[\](),:]+)|[()]""")
 
 
-@dataclass(frozen=True)
-class Line:
-    """`readings` has a number or a gap among its cells, `words` has neither, and `noise` is blank or boot text."""
-
-    kind: Literal["readings", "words", "noise"]
-    cells: tuple[str, ...] = ()  # as written, with any units
+class Line(NamedTuple):
+    cells: tuple[str, ...] = ()  # as written, with any units; none for boot text
     names: tuple[str, ...] = ()  # one for each cell of `name:value` pairs; none for bare values
+    time: str = ""  # a date, a time or a number that stands before the named values
+    is_object: bool = False  # JSON or a dict, whose braces show that the line is whole
+
+    @property
+    def has_reading(self) -> bool:
+        return any(map(is_reading, filter(None, self.cells)))
 
 
 def read_line(text: str) -> Line:
-    """Only the lines around it can tell whether `words` are a header or a message, or whether `readings` are whole."""
+    """Only the lines around it can tell whether words are a header or a message, or whether readings are whole."""
     text = without_brackets(without_prefix(text)).strip(" \r\n")
-    if not text.strip() or is_boot_text(text):
-        return Line("noise")
-    pairs = named_cells(text)
-    cells = tuple(pairs.values() if pairs else map(clean, _bare_cells(text)))
-    has_reading = any(is_quantity(cell) or (cell and is_gap(cell)) for cell in cells)
-    return Line("readings" if has_reading else "words", cells, tuple(pairs))
+    return Line() if is_boot_text(text) else named_line(text) or Line(tuple(map(clean, _bare_cells(text))))
+
+
+def readings_in(cell: str) -> list[str]:
+    """`1 2 3` and `1,2,3` are three readings, and `21,5` is one."""
+    pieces = re.split(" " if re.fullmatch(r"[^.,]*,\d[^.,]*", cell) else "[ ,]+", cell)
+    return pieces if len(pieces) > 1 and all(map(is_reading, pieces)) else [cell]
 
 
 def without_prefix(text: str) -> str:
@@ -78,11 +85,19 @@ def is_boot_text(text: str) -> bool:
     return bool(_BOOT_TEXT.match(text) or _RESET.search(text))
 
 
-def named_cells(text: str) -> dict[str, str]:
-    """From `temp:21.5,hum:40`, as the Arduino plotter takes it, from Teleplot's lines, or from JSON. Else empty."""
-    text = _BEFORE_PAIRS.sub("", text.strip().rstrip(",;|"))
-    if text.endswith("}"):
-        return _object_cells(text)
+def named_line(text: str) -> Line | None:
+    """From `temp:21.5,hum:40`, as the Arduino plotter takes it, from Teleplot's lines, or from JSON."""
+    text = text.strip().rstrip(",;|")
+    time = _TIME_FIRST.match(text)
+    text = text[time.end() :] if time else text
+    is_object = text.endswith(("}", '}"'))
+    pairs = _object_cells(text) if is_object else _pairs(text)
+    if not pairs or (time and time[2] and len(pairs) == 1 and not is_object):  # `7,gain=2` is a row of a table
+        return None
+    return Line(tuple(pairs.values()), tuple(pairs), time[1] if time else "", is_object)
+
+
+def _pairs(text: str) -> dict[str, str]:
     if text.startswith(">"):
         found = _TELEPLOT.fullmatch(text)
         text = f"{found[1]}:{found[2]}" if found else text.replace(">", "")
@@ -91,15 +106,24 @@ def named_cells(text: str) -> dict[str, str]:
     for piece in _BETWEEN_PAIRS.split(text.replace('"', "").strip().rstrip(",;|")):
         if not (pair := _PAIR.fullmatch(piece)):
             return {}
-        value, *others = _SPACE_BEFORE_NAME.split(pair[2].strip())
-        for written, cell in [(pair[1], value), *(other.groups() for other in map(_PAIR.fullmatch, others) if other)]:
-            seen[name := clean(written)] += 1  # `Accel X:1, Y:2, Gyro X:3, Y:4` has a Y and a Y (2)
+        for name, cell in _spaced_pairs(pair[1], pair[2]):
+            seen[name] += 1  # `Accel X:1, Y:2, Gyro X:3, Y:4` has a Y and a Y (2)
             name = name if seen[name] == 1 else f"{name} ({seen[name]})"
-            if cell.startswith(("(", "[")) and _TUPLES.fullmatch(cell):
-                cells.update(_flattened(name, without_brackets(cell).split(",")))
-            else:
-                cells[name] = clean(cell)
+            parts = readings_in(clean(without_brackets(cell).replace(",", " ") if _TUPLES.fullmatch(cell) else cell))
+            cells.update(_flattened(name, parts) if len(parts) > 1 else {name: parts[0]})
     return cells
+
+
+def _spaced_pairs(name: str, rest: str) -> Iterator[tuple[str, str]]:
+    """In `32.9 C Soil Humidity: 875`, a reading ends with its unit, and the words after that start the next name."""
+    value, *others = _SPACE_BEFORE_NAME.split(rest.strip())
+    for other in filter(None, map(_PAIR.fullmatch, others)):
+        first, *words = value.split() or [""]
+        is_ended = is_reading(first) or first.casefold() in SWITCHES
+        kept = list(takewhile(_UNIT.fullmatch, words)) if is_ended else words
+        yield clean(name), " ".join([first, *kept])
+        name, value = " ".join([*words[len(kept) :], other[1]]), other[2].strip()
+    yield clean(name), value
 
 
 def _object_cells(text: str) -> dict[str, str]:
@@ -107,7 +131,7 @@ def _object_cells(text: str) -> dict[str, str]:
     if not (found := _OBJECT.fullmatch(text)):
         return {}
     try:
-        return dict(_flattened("", json.loads(_TOKEN.sub(_as_json, found[1]))))
+        return dict(_flattened("", json.loads(_TOKEN.sub(_as_json, found[1] or found[2].replace('""', '"')))))
     except (ValueError, RecursionError):  # a cut line
         return {}
 

@@ -14,6 +14,8 @@ _NO_NUMBER = {marker.casefold() for marker in MISSING} | {"none", "n.a.", "n/d",
 _NO_READING = re.compile(r"(?:-?nan|[-–—]{2,}(?:[.,]-+)?)(?: ?[%°º℃]\S*| \S{1,5})?")  # as in `nan °C` and `--.-`
 
 TRUTHS = {"true": True, "false": False, "verdadero": True, "falso": False}
+SWITCHES = TRUTHS | {"on": True, "off": False}
+"""What stands for 1 and 0 beside those numbers."""
 
 _MADE_INERT = re.compile(r"^' ?(?=[-=+@])(?!.*'$)")
 _SYMBOL = re.compile(r"^[$€£¥] ?| ?(?:[%$€£¥]|°[CF]?)$")
@@ -81,6 +83,10 @@ def is_quantity(cell: str) -> bool:
 def is_gap(cell: str) -> bool:
     """Whether it stands for a missing number."""
     return (text := cell.casefold()) in _NO_NUMBER or bool(_NO_READING.fullmatch(text))
+
+
+def is_reading(cell: str) -> bool:
+    return is_quantity(cell) or is_gap(cell)
 
 
 def is_word(cell: str) -> bool:

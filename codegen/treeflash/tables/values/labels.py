@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pandas.api.types import is_numeric_dtype
 
 from treeflash.support.text import fold
-from treeflash.tables.values.cells import MISSING, TRUTHS, clean, read_number, split_unit
+from treeflash.tables.values.cells import MISSING, SWITCHES, clean, read_number, split_unit
 
 _SHORT_WORDS = {"no", "si", "on", "ok"}
 
@@ -54,13 +54,13 @@ def one_spelling(cells: pd.Series) -> tuple[pd.Series, dict[str, str]]:
 
 
 def meaning(label: Any) -> str | float:
-    """Equal for 1, 1.0, "01", True and "TRUE", and for "Río" and " río"."""
+    """Equal for 1, 1.0, "01", True and "ON", and for "Río" and " río"."""
     if not isinstance(label, str):
         return float(label)
     text = _spelling(label)
     if number := read_number(text):
         return float(number.with_comma or 0) if number.with_point is None else number.with_point
-    return TRUTHS.get(text, text)
+    return SWITCHES.get(text, text)
 
 
 def _spelling(text: str) -> str:

@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from treeflash.tables.values.cells import MISSING, TRUTHS, Number, clean, is_gap, read_number, split_unit
+from treeflash.support.text import excerpt
+from treeflash.tables.values.cells import MISSING, SWITCHES, TRUTHS, Number, clean, is_gap, read_number, split_unit
 
 JOINT = "\0"
+Fault = tuple[int, str]  # a row's position, and why its cell keeps the column from being numbers
 
 # Shows that a mark is the decimal one. 1.234 does not: it might be a thousand and more.
 _SURELY_DECIMAL = {mark: re.compile(rf"[{mark}](?:\d\d?|\d{{4,}})(?!\d)|(?:\b0|\d{{4}})[{mark}]\d") for mark in ".,"}
@@ -22,14 +24,6 @@ _FEW_VALUES = 10
 _MOST_UNITS = 3
 # A coarse sensor, such as a DHT11, gives as few different cells as a column of names.
 _SENSOR_UNITS = {"C", "*C", "*F", "º", "度", "%RH", "mV", "mA", "hPa", "lx", "lux", "ppm", "cm", "mm", "dB", "dBm"}
-
-
-@dataclass(frozen=True)
-class Fault:
-    """Why a column's cells cannot be taken as numbers, though they look like them."""
-
-    position: int
-    message: str
 
 
 @dataclass
@@ -98,7 +92,7 @@ class Column:
         )
 
     def _fault(self, at: int, message: str) -> Fault:
-        return Fault(int(np.argmax(self.codes == at)), f"{self.texts()[at]!r} {message}")
+        return int(np.argmax(self.codes == at)), f"{excerpt(self.texts()[at])!r} {message}"
 
 
 def read_column(batches: list[str]) -> Column:
@@ -121,6 +115,9 @@ def read_column(batches: list[str]) -> Column:
         del column.words[at]
         column.units.setdefault(unit, at)
         _read_cell(column, at, number)
+    if np.unique(column.numbers[~np.isnan(column.numbers)]).tolist() in ([0], [1], [0, 1]):
+        for at in [at for at, word in column.words.items() if word.casefold() in SWITCHES]:
+            column.numbers[at] = SWITCHES[column.words.pop(at).casefold()]
     return column
 
 
@@ -159,13 +156,9 @@ def _read_cell(column: Column, at: int, text: str) -> None:
         return
     if number.unit:
         column.units.setdefault(number.unit, at)
-    if number.with_point == number.with_comma:
-        column.numbers[at] = number.with_point
-    elif number.with_comma is None:
-        column.numbers[at] = number.with_point
-        column.marks.add(".")
-    elif number.with_point is None:
-        column.numbers[at] = number.with_comma
-        column.marks.add(",")
-    else:
+    if number.with_point is None or number.with_comma is None:
+        column.marks.add("," if number.with_point is None else ".")
+    elif number.with_point != number.with_comma:
         column.undecided[at] = number
+        return
+    column.numbers[at] = number.with_comma if number.with_point is None else number.with_point

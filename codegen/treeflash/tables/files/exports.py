@@ -1,0 +1,69 @@
+"""Other programs' exports, as names and rows: ARFF, Edge Impulse's JSON, and long tables."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treeflash.support.errors import TreeflashError, first_line
+from treeflash.tables.logs.remarks import Row, Skipped
+
+_ARFF = re.compile(r"(?:%.*\n)*\s*@relation\s", re.I)
+_EDGE_IMPULSE = re.compile(r'\s*\{(?=.*"payload")(?=.*"interval_ms")(?=.*"sensors")', re.S)
+
+# The columns of the entity, its value and the time, as Home Assistant and InfluxDB name them.
+_LONG = [("entity_id", "state", "last_changed"), ("_field", "_value", "_time")]
+_NO_TAGS = {"", "result", "table", "_start", "_stop", "_value", "_time"}
+
+
+def read_export(opening: str, rest: Iterable[str], path: Path) -> tuple[list[str], list[Any], list[str]] | None:
+    """The names, rows and units, if the file opens as ARFF or as Edge Impulse's JSON does."""
+    try:
+        if _ARFF.match(opening):
+            from scipy.io.arff import loadarff
+
+            records, attributes = loadarff(io.StringIO(opening + "".join(rest), newline=None))
+            return attributes.names(), records.tolist(), []
+        if _EDGE_IMPULSE.match(opening):
+            payload = json.loads(opening + "".join(rest))["payload"]
+            sensors = [{"name": "time (ms)"}, *payload["sensors"]]
+            values = np.reshape(payload["values"], (len(payload["values"]), len(sensors) - 1))  # one axis has no lists
+            rows = np.column_stack([np.arange(len(values)) * payload["interval_ms"], values]).tolist()
+            return [str(one["name"]) for one in sensors], rows, [str(one.get("units", "")) for one in sensors]
+    except Exception as error:  # SciPy has no one error for a file that it cannot read
+        raise TreeflashError(f"Cannot read {path} ({first_line(error)}). Export it again, or as CSV.") from error
+    return None
+
+
+def long_columns(cells: list[str]) -> tuple[str, str, str] | None:
+    return next((names for names in _LONG if set(names) <= set(map(str.strip, cells))), None)
+
+
+def widened(rows: Iterable[Row], columns: tuple[str, str, str], skipped: Skipped) -> tuple[list[str], Iterator[Row]]:
+    """A row for each time, and a column for each entity that holds its last value."""
+    entity, value, time = columns
+    header, records = [], {}
+    for number, cells in rows:
+        if long_columns(cells):  # InfluxDB has one for each kind of value
+            header = list(map(str.strip, cells))
+        else:
+            records[number] = dict(zip(header, map(str.strip, cells), strict=False)) | {"": ", ".join(cells)}
+    long = pd.DataFrame(records.values(), list(records), columns=list(dict.fromkeys([*header, ""]))).fillna("")
+    long[time] = pd.to_datetime(long[time], errors="coerce", utc=True, format="ISO8601")
+    for number, text in long.loc[long[time].isna(), ""].items():
+        skipped.add(number, [text])
+    if long[time].isna().all():
+        raise TreeflashError(f"{skipped.source} has no ISO 8601 time in {time!r}. Give the export as it was saved.")
+    skipped.empty.clear()  # they part InfluxDB's tables, and no takes
+    long = long.dropna().rename_axis("row").reset_index()
+    tags = [name for name in header if entity == "_field" and name not in _NO_TAGS and long[name].nunique() > 1]
+    if len(long.drop_duplicates([entity, *tags])) > long[entity].nunique():  # several devices have one field
+        long[entity] = long[tags].agg(" ".join, axis=1)
+    wide = long.drop_duplicates([time, entity], keep="last").pivot(index=time, columns=entity, values=value).ffill()
+    wide = wide.fillna("").replace(["unavailable", "unknown"], "").reset_index().astype(str)
+    return list(wide.columns), zip(long.groupby(time)["row"].max(), wide.to_numpy().tolist(), strict=True)

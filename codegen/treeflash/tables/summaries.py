@@ -1,0 +1,35 @@
+"""The rows of means and totals that people add under a table."""
+
+import numpy as np
+import pandas as pd
+
+_MOST_ROWS = 12
+_FIGURES = ["mean", "sum", "min", "max", "median", "std", "var", "count"]
+
+
+def closing_rows(table: pd.DataFrame) -> int:
+    """How many of the last rows hold only figures of the rows above, with a row of means or totals among them."""
+    numbers, texts = table.select_dtypes("number"), table.select_dtypes(exclude=["number", "bool"])
+    labelled = 0
+    while labelled < min(_MOST_ROWS, len(table) - 2) and _has_own_label(texts, -1 - labelled):
+        labelled += 1
+    for count in range(labelled, 0, -1) if numbers.size else ():
+        above, rows = numbers.iloc[:-count], numbers.iloc[-count:].to_numpy(np.float64)
+        figures = np.vstack([above.agg(_FIGURES), above.std(ddof=0), above.var(ddof=0)]).astype(np.float64)
+        spread = above.std().to_numpy(np.float64)
+        if all(_holds(row, figures, spread) for row in rows) and any(_holds(row, figures[:2], spread) for row in rows):
+            return count
+    return 0
+
+
+def _has_own_label(texts: pd.DataFrame, at: int) -> bool:
+    """A row with a date, or with a class that other rows have, is a reading whatever its numbers are."""
+    cells = texts.iloc[at].dropna().astype(str)
+    return cells.size > 0 and all(cell[0].isalpha() and texts[name].eq(cell).sum() == 1 for name, cell in cells.items())
+
+
+def _holds(row: np.ndarray, figures: np.ndarray, spread: np.ndarray) -> bool:
+    """Whether each number is one of its column's figures to its last digit, and nearer than chance would bring it."""
+    rounding = np.max([np.where(row.round(digits) == row, 0.5 / 10**digits, 0) for digits in range(9)], axis=0)
+    is_figure = (np.abs(figures - row) <= np.fmin(rounding, spread / 20) + 1e-9 * np.abs(row)).any(axis=0)
+    return bool((is_figure & (spread > 0)).any() and (is_figure | np.isnan(row)).all())
