@@ -87,7 +87,7 @@ def test_amounts_keep_all_their_digits():
 def test_the_triage_tree_reads_back(tmp_path):
     options = ["--target", "nivel", "--max-depth", 10, "-o", tmp_path, "--rules", tmp_path / "rules.txt"]
     with pytest.raises(Mistake, match="cut short"):
-        parse(run("train", TRIAGE_CSV, *options))
+        parse(run("train", TRIAGE_CSV, *options, "--details"))
     tree, rules = treeflash.load(tmp_path / "triage.joblib"), treeflash.load(tmp_path / "rules.txt")
     table = pd.read_csv(TRIAGE_CSV).drop(columns="nivel")
     assert rules.feature_names_in_.tolist() == list(table)

@@ -24,6 +24,13 @@ def test_triage_with_the_defaults(shell):
     shell.prove("triage.joblib", TRIAGE_CSV)
 
 
+def test_details_are_printed_only_on_request(shell):
+    words = ["train", IRIS, "--target", "species", "--model", "forest", "--trees", "3"]
+    short, long = shell.run(*words).stdout, shell.run(*words, "--details").stdout
+    for detail in ["Kappa", "McNemar", "specificity", "NPV", "cross-validation", " then "]:
+        assert (detail in short, detail in long) == (False, True)
+
+
 def test_triage_unlimited(shell):
     found, _ = shell.train(TRIAGE_CSV, "nivel", "--max-depth", "none")
     assert (found["depth"], found["leaves"], found["test"]["accuracy"]) == (25, 545, 0.730)
@@ -34,7 +41,7 @@ def test_triage_at_depth_three(shell):
     text = shell.run("train", TRIAGE_CSV, "--target", "nivel", "--max-depth", "3").stdout
     assert re.search(r"Test accuracy +0\.641", text)
     assert re.search("if (.*) then", text)[1] == "dolor_toracico <= 0.5"
-    for wanted in ["Classification", "Train accuracy", "true \\ predicted", "specificity", "Kappa", "95%", "No-info"]:
+    for wanted in ["Classification", "Train accuracy", "true \\ predicted", "sensitivity", "95%", "Baseline"]:
         assert wanted in text
     shell.prove("triage.joblib", TRIAGE_CSV)
 

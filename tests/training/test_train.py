@@ -234,7 +234,7 @@ def test_a_folder_for_the_output_gets_a_model_named_after_the_table(shell):
 @pytest.mark.skipif(os.name == "nt", reason="splits the line as a POSIX shell does")
 @pytest.mark.parametrize("name", ["año's $data (2).csv", "./-x.csv"])
 def test_the_next_commands_work_when_pasted(shell, name):
-    text = shell.run("train", write(GOOD, name), "--target", "y", *QUICK).stdout
+    text = shell.run("train", write(GOOD.replace(".5,a", "00.5,a"), name), "--target", "y", *QUICK).stdout
     commands = [shlex.split(line) for line in text.splitlines() if line.startswith("  treeflash ")]
     assert [words[1] for words in commands] == ["verify", "generate"]
     for words in commands:

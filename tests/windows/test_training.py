@@ -100,7 +100,7 @@ def test_counters_are_no_channels_and_wild_samples_and_the_second_fit_are_told(r
     said = run("train", "slow.csv", "fast.csv", "--target", "label", "--window", 40, "--max-depth", 1).stdout
     assert "Channels: level, noise\n" in said
     assert "cuts off 1 wild sample." in said
-    assert "fitted again on all the windows" in said.partition("Exam")[2]
+    assert "fitted again on all the windows" in said.partition("Evaluation")[2]
 
 
 def test_an_amount_is_that_of_the_windows_last_sample(run):

@@ -48,8 +48,8 @@ class Dataset:
             if (alone := cells[~cells.duplicated(keep=False)]).size:
                 amounts = ", or use --task regression if these are amounts" if type(target.labels[0]) is int else ""
                 raise TreeflashError(
-                    f"{place(table, table.index[alone.index[0]], target.name)}: class {alone.tolist()[0]!r} has only "
-                    "this row, too few to split between training and test. Correct it, remove it or add more "
+                    f"{place(table, table.index[alone.index[0]], target.name)}: class {alone.tolist()[0]!r:.60} has "
+                    "only this row, too few to split between training and test. Correct it, remove it or add more "
                     f"rows{amounts}."
                 )
         learn, test = split.hold_out(size)

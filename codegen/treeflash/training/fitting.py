@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from treeflash.support.progress import Progress, silent
-from treeflash.tables import sources
+from treeflash.tables.joining import sources
 from treeflash.training.data.inputs import Inputs
 from treeflash.training.data.precision import check_rounding
 from treeflash.training.data.target import Target, answered, read_answers, target_codes
@@ -55,7 +55,7 @@ class Trained:
 
     @property
     def is_refitted(self) -> bool:
-        """Whether the exam is of an earlier fit, and `estimator` has learnt the held-out rows too."""
+        """Whether the evaluation is of an earlier fit, and `estimator` has learnt the held-out rows too."""
         return bool(self.windows and self.evaluations[0].test and not self.test_files)
 
     @property
@@ -90,7 +90,7 @@ def fit_table(
 
     learner = Learner(settings, inputs, targets, *learn)
     estimator, search = learner.fit_best(split.of(learn_at), budget, progress)
-    progress("Examining the model", 0, 0)
+    progress("Evaluating the model", 0, 0)
     evaluations = _evaluate(estimator, targets, learn, test)
     plain_evaluation = _evaluate(estimator.estimator_, targets, learn, test)[0] if settings.cautious else None
     if windows and len(test_at):  # a recording holds few distinct moves, and the held-out ones are too many to lose

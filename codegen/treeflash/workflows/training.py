@@ -42,8 +42,7 @@ def train(
     destination: Destination,
     progress: Progress,
 ) -> tuple[Trained, ir.Model]:
-    table, targets = with_targets(tables, settings.targets)
-    test_table = with_targets(test_tables, targets)[0] if test_tables else None
+    table, test_table, targets = with_targets(tables, test_tables, settings.targets, settings.class_from)
     budget = limit.budget() if limit else None
     trained = fit_table(table, replace(settings, targets=targets), test_table, budget, progress)
 

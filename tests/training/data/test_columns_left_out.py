@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from treeflash import TreeflashError
 from treeflash.training.data.inputs import choose_inputs
 from treeflash.training.settings import Settings
 
@@ -77,20 +76,29 @@ NOISE = np.random.default_rng(0).random(200)
 MILLIS = STEPS * 500 + (NOISE * 9).round()
 
 
-def learnt_from(name, cells, answers):
+def learnt_from(name, cells, answers, features=()):
     table = pd.DataFrame({name: cells, "noise": NOISE, "y": answers})
     table.attrs["unnamed"] = ["column 1"]
-    return choose_inputs(table, ["y"], Settings(("y",))).names
+    return choose_inputs(table, ["y"], Settings(("y",), features=features)).names
 
 
-@pytest.mark.parametrize(("name", "cells"), [("tick", STEPS * 500), ("column 1", MILLIS), ("t_s", MILLIS / 1000)])
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("tick", STEPS * 500),
+        ("column 1", MILLIS),
+        ("t_s", MILLIS / 1000),
+        ("adc", np.sort(NOISE)),
+        ("k", MILLIS % 70_000),
+    ],
+)
 def test_a_counter_is_not_learnt(name, cells):
     assert learnt_from(name, cells, STEPS // 100) == ("noise",)
 
 
 @pytest.mark.parametrize(
     ("cells", "answers"),
-    [(np.sort(NOISE), STEPS // 100), (MILLIS, STEPS * 0.3 + NOISE), (STEPS % 50, STEPS % 50 > 20)],
+    [(np.sort(NOISE), NOISE > 0.5), (MILLIS, STEPS * 0.3 + NOISE), (STEPS % 50, STEPS % 50 > 20)],
     ids=["sorted", "calibration", "grid"],
 )
 @pytest.mark.parametrize("name", ["adc", "column 1"])
@@ -98,6 +106,9 @@ def test_a_rising_reading_is_learnt(name, cells, answers):
     assert name in learnt_from(name, cells, answers)
 
 
-def test_what_may_be_a_counter_or_a_sweep_is_asked_about():
-    with pytest.raises(TreeflashError, match=r"'k' rises by steady steps.*--ignore.*--features"):
-        learnt_from("k", MILLIS, STEPS // 100)
+def test_a_rising_column_is_learnt_if_it_is_named():
+    assert learnt_from("k", MILLIS, STEPS // 100, features=("k",)) == ("k",)
+
+
+def test_a_column_that_is_named_as_a_counter_is_no_calibration():
+    assert learnt_from("packet", MILLIS, STEPS * 0.3 + NOISE) == ("noise",)

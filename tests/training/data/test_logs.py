@@ -14,7 +14,8 @@ LOGS = sorted(path.name for path in AS_LOGGED.iterdir() if path.stem not in ("cl
 @pytest.mark.parametrize("name", LOGS)
 def test_each_log_gives_the_model_of_its_clean_twin(shell, name):
     twin, twins_model = shell.train(AS_LOGGED / ("gaps.csv" if "gaps" in name else "clean.csv"), "regar")
-    found, model = shell.train(AS_LOGGED / name, "regar", *["--missing", "-200"] * ("code" in name))
+    options = ["--missing", "-200"] * ("code" in name) + ["--split", "random"] * ("four" in name)  # it has a clock
+    found, model = shell.train(AS_LOGGED / name, "regar", *options)
     assert [feature.replace("column 1", "temp") for feature in found["features"]] == ["temp", "hum", "suelo"]
     for key in ("classes", "search", "train", "test"):
         assert found[key] == twin[key]

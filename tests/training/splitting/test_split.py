@@ -157,3 +157,17 @@ def test_a_short_table_that_lists_like_things_together_is_no_recording(shell):
     gears = list(map(int, "44433334444333333444333334555554"))  # of R's mtcars
     table = pd.DataFrame({"gear": gears, "y": np.random.default_rng(0).random(32)})
     assert train(shell, table, "--max-depth", "1")["split"]["kind"] == "random"
+
+
+def test_sensors_that_were_exported_one_after_another_are_tested_on_the_last_times(shell):
+    one = walk(n=200).assign(when=pd.date_range("2026-05-01", periods=200, freq="min"), y=np.arange(200) / 7)
+    found = train(shell, pd.concat([one, one.assign(a=one["a"] + 0.5)]), *DEEP)
+    assert found["test"]["r2"] < 0  # no training row is as late, and so as high, as a tested one
+
+
+def test_a_model_with_one_answer_says_so_when_trained_and_when_generated(shell):
+    pd.DataFrame({"x": np.arange(80) % 2, "y": np.arange(80) % 10 < 2}).to_csv("t.csv", index=False)
+    text = shell.run("train", "t.csv", "--target", "y").stdout
+    assert "no better than always giving one answer" in text
+    assert "Next" not in text
+    assert "only one answer" in shell.run("generate", "t.joblib", "-o", "code").stderr

@@ -36,6 +36,7 @@ def generate(
     check: bool,
 ) -> None:
     """Write MODEL as C or MicroPython."""
+    from treeflash.compiler.passes.constant import has_one_answer
     from treeflash.workflows.packaging.esphome import esphome_component
     from treeflash.workflows.packaging.library import bundle
 
@@ -58,7 +59,8 @@ def generate(
         click.echo(f"Layout: {generated.layout}, since {generated.reason}.")
     if esphome:
         click.echo("The README.md there has the lines for your ESPHome file.")
-    for warning in filter(None, [generated.warning, *changes]):
+    constant = has_one_answer(model.ir) and "This model has only one answer, whatever the readings are."
+    for warning in filter(None, [constant, generated.warning, *changes]):
         click.echo(f"Warning: {warning}", err=True)
 
 

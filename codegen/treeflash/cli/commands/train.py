@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treeflash.cli.options import ChipsOption, comma_list, json_option, layout_option
+from treeflash.cli.options import ChipsOption, comma_list, encoding_option, given_encoding, json_option, layout_option
 from treeflash.cli.printing import command_line, console, print_json, progress_bar
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from treeflash.workflows.flash_size import FlashLimit
 
 _FILE = click.Path(path_type=Path)
+_MOST_NOTES = 3
 _LARGEST = 2**31 - 1
 _LARGEST_READING = 3.4e38
 
@@ -95,6 +96,11 @@ def _choice(*choices: str) -> click.Choice:
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=_FILE, metavar="TABLE...")
 @click.option("--target", "targets", multiple=True, metavar="COLUMN", help="The column to predict. Repeat it for more.")
+@click.option(
+    "--class-from",
+    type=_choice("folder", "name", "whole-name"),
+    help="Take each file's class from its folder, its name less the take's number, or its whole name.",
+)
 @click.option("-o", "--output", "destination", metavar="MODEL", help="[default: TABLE's name.joblib]")
 @click.option("--rules", type=_FILE, metavar="FILE.txt", help="Also write the whole rules there.")
 @click.option("--task", type=_choice("auto", "classification", "regression"), default="auto", show_default=True)
@@ -158,14 +164,16 @@ def _choice(*choices: str) -> click.Choice:
 @click.option("--on", metavar="CHIP", cls=ChipsOption, help="Where --max-flash is measured: {chips}.")
 @click.option("--board", metavar="BOARD", help="Fit this board's chip and its free flash. See `treeflash boards`.")
 @layout_option
+@encoding_option
+@click.option("--details", is_flag=True, help="Also print the depth search, more metrics, and the rules of any model.")
 @json_option
 def train(
     paths: tuple[Path, ...], destination: str | None, tests: tuple[Path, ...], as_json: bool, **options: Any
 ) -> None:
-    """Fit a model to a table of readings, examine it, and save it.
+    """Fit a model to a table of readings, evaluate it, and save it.
 
-    TABLE is a CSV, TSV or xlsx file, or a serial log, with a row for each reading. Several must have the same columns.
-    If none is the target, each file's name is its class.
+    TABLE is a CSV, TSV or xlsx file, or a serial log, with a row for each reading, or a folder of those. Several must
+    have the same columns. If none is the target, each file's name or folder is its class.
     """
     if tests and options["test_size"] is not None:
         raise click.UsageError("Give --test or --test-size, not both.")
@@ -175,37 +183,45 @@ def train(
         )
 
     from treeflash.tables import read_table, skipped_lines
-    from treeflash.training.data.files import refuse_repeats
+    from treeflash.training.data.files import refuse_repeats, table_files
     from treeflash.training.evaluation import summary
     from treeflash.workflows import training
 
-    rules = options.pop("rules")
+    rules, details = options.pop("rules"), options.pop("details")
     limit = _flash_limit(*map(options.pop, ("max_flash", "on", "board", "layout")))
     settings = settings_of(**options)
     output = Path(destination or ".")
     if output.is_dir() or str(destination).endswith(("/", os.sep)):
-        output /= f"{paths[0].stem if len(paths) == 1 else 'model'}.joblib"
+        output /= (
+            f"{(paths[0].resolve() if paths[0].is_dir() else paths[0]).stem if len(paths) == 1 else 'model'}.joblib"
+        )
     files = training.Destination(output, rules)
     files.check(settings)
+    terminal = console(stderr=as_json)
+    paths, tests = table_files(paths, terminal.print), table_files(tests, terminal.print)
     refuse_repeats([*paths, *tests])
     with progress_bar() as progress:
-        tables = [read_table(path, progress) for path in paths]
-        test_tables = [read_table(path, progress) for path in tests]
-    terminal = console(stderr=as_json)
-    for skipped in filter(None, map(skipped_lines, [*tables, *test_tables])):
-        terminal.print(skipped)
+        tables = [read_table(path, progress, given_encoding()) for path in paths]
+        test_tables = [read_table(path, progress, given_encoding()) for path in tests]
+    notes = list(filter(None, map(skipped_lines, [*tables, *test_tables])))
+    if not details and len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [f"--details shows the notes on {len(notes) - _MOST_NOTES:,} more of the files."]
+    for note in notes:
+        terminal.print(note)
 
     with progress_bar() as progress:
         trained, model = training.train(tables, test_tables, settings, limit, files, progress)
         layout = ["--layout", limit.code(trained.estimator).layout] if limit else []
 
-    check = command_line(["verify", _argument(output), "--data", _argument((tests or paths)[0]), *layout])
+    data = ["--data", _argument((tests or paths)[0]), *(["--encoding", given_encoding()] if given_encoding() else [])]
+    check = command_line(["verify", _argument(output), *data, *layout])
     write = command_line(["generate", _argument(output), "-o", _argument(output.parent / "generated"), *layout])
     if as_json:
         print_json({"model": str(output), **summary.as_data(trained, model), "next": [check, write]})
     else:
-        terminal.print(summary.as_text(trained, model), end="\n\n")
-    terminal.print(f"Saved {output}. Next, check its C against Python, and write it:\n  {check}\n  {write}")
+        terminal.print(summary.as_text(trained, model, details), end="\n\n")
+    steps = f" Next, check its C against Python, and write it:\n  {check}\n  {write}"
+    terminal.print(f"Saved {output}.{steps if any(summary.beats_baseline(trained)) else ''}")
 
 
 def _flash_limit(flash: int | None, chip: str | None, board: str | None, layout: str) -> "FlashLimit | None":

@@ -18,6 +18,7 @@ from treeflash.training.data.precision import has_long_decimals, refuse_too_many
 from treeflash.training.settings import Settings
 
 MOST_CATEGORIES = 1000
+_RISING = "it only rises, as a clock or a counter does. If it is a reading, name it in --features"
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Inputs:
     left_out: dict[str, str]  # and why
     respelled: dict[str, dict[str, str]]  # for each column, the spellings that were taken for another
     codes: dict[str, float]  # the number that stands for a missing reading, in the columns that have one
-    clocks: tuple[str, ...]  # the table's columns of dates and times
+    clocks: tuple[str, ...]  # the table's dates, times and counters
     is_rounded: bool  # whether the model must itself round its numbers to float32, as the board does
 
     def read(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -70,7 +71,7 @@ def choose_inputs(table: pd.DataFrame, targets: Sequence[str], settings: Setting
     if not asked:
         usable = [name for name in candidates if name not in left_out and name not in as_categories]
         rising = counters(table, usable, targets, bool(settings.window))
-        left_out |= dict.fromkeys(rising, "it keeps rising, as a clock or a counter does")
+        left_out |= dict.fromkeys(rising, _RISING)
 
     names = [name for name in candidates if name not in left_out]
     if not names:
@@ -95,7 +96,7 @@ def choose_inputs(table: pd.DataFrame, targets: Sequence[str], settings: Setting
     codes = choose_codes(table, numbers, settings.missing)
     left_alone = [name for name in table if name in ignored or (asked and name not in asked and name not in targets)]
     reasons_for = left_out | {name: _why(table, name) for name in left_alone}
-    clocks = tuple(name for name, reason in reasons_for.items() if reason in CLOCKS)
+    clocks = tuple(name for name, reason in reasons_for.items() if reason in (*CLOCKS, _RISING))
     return Inputs(tuple(names), categories, left_out, respelled, codes, clocks, is_rounded)
 
 

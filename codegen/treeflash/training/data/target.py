@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from treeflash.support.errors import TreeflashError
+from treeflash.support.text import excerpt
 from treeflash.tables import find_column, label_positions, one_spelling, place, source, spelled_as
+from treeflash.tables.joining import file_numbers
 from treeflash.tables.unusable import board_columns
 from treeflash.training.data.inputs import finite_numbers
 from treeflash.training.data.missing_codes import USUAL_CODES, choose_codes
@@ -38,7 +40,7 @@ class Target:
         positions = label_positions(table[column], self.labels)
         if (positions < 0).all():
             raise TreeflashError(
-                f"{place(table, table.index[0], column)}: neither {table[column].tolist()[0]!r} nor any other row "
+                f"{place(table, table.index[0], column)}: neither {table[column].tolist()[0]!r:.60} nor any other row "
                 f"is one of the classes {self.listed}. Write the classes alike in both tables."
             )
         if (positions < 0).any():
@@ -57,7 +59,7 @@ class Target:
 
     @property
     def listed(self) -> str:
-        return ", ".join(map(str, self.labels[:10])) + (", ..." if len(self.labels) > 10 else "")
+        return excerpt(", ".join(map(str, self.labels)), 120)
 
 
 def target_codes(table: pd.DataFrame, settings: Settings) -> dict[str, float | None]:
@@ -126,14 +128,19 @@ def _choose_target(table: pd.DataFrame, target: str, settings: Settings) -> Targ
     values = sorted(cells.unique().tolist())
     if len(values) == 1:
         raise TreeflashError(
-            f"{source(table)}: every row's {name!r} is {values[0]!r}, and one class leaves nothing to learn. "
+            f"{source(table)}: every row's {name!r} is {values[0]!r:.60}, and one class leaves nothing to learn. "
             "Add rows with another answer."
         )
     is_number = is_numeric_dtype(cells) and not is_bool_dtype(cells)
     is_whole = is_number and all(float(value).is_integer() and abs(value) < _LARGEST_LABEL for value in values)
-    few = len(values) <= min(_MOST_NUMBERED_CLASSES, max(2, len(cells) / 2))
+    # An answer that is written on every row of its file was given once. Class numbers leave no gaps.
+    given = cells.groupby(file_numbers(table)).nunique()
+    is_per_file = is_whole and given.max() == 1 and values[-1] - values[0] >= len(values)
+    few = len(values) <= min(_MOST_NUMBERED_CLASSES, max(2, len(given if is_per_file else cells) / 2))
     if settings.task == "regression" and not is_numeric_dtype(cells):
-        raise TreeflashError(f"{name!r} holds text, such as {values[0]!r}, and regression needs numbers. Drop --task.")
+        raise TreeflashError(
+            f"{name!r} holds text, such as {values[0]!r:.60}, and regression needs numbers. Drop --task."
+        )
     if settings.task == "regression" or (settings.task == "auto" and is_number and not (is_whole and few)):
         if options := settings.for_classes_only:
             raise TreeflashError(
@@ -149,7 +156,7 @@ def _choose_target(table: pd.DataFrame, target: str, settings: Settings) -> Targ
         )
     if is_number:  # scikit-learn takes no fraction as a class
         values = [int(value) if is_whole else str(value) for value in values]
-    origin = ", which are the files' names" if name == table.attrs.get("file_class") else ""
+    origin = table.attrs["takes_by_class"] if name == table.attrs.get("file_class") else ""
     if name in board_columns(list(table.columns)):
         origin = ", which are the board's own answers unless you have corrected them"
     return Target(name, tuple(sorted(values)), f"{name} has {len(values)} classes{origin}", respelled)

@@ -98,8 +98,10 @@ def _clocks(table: pd.DataFrame) -> dict[str, Clock]:
     if table.index.nlevels == 1:
         return {source(table): read_clock(table)}
     clocks = {}
-    for file, part in table.groupby(level=0, sort=False):
-        part.attrs = {"source": file}
+    bare = table.copy(deep=False)
+    bare.attrs = {}  # or pandas would copy every file's into each part
+    for file, part in bare.groupby(level=0, sort=False):
+        part.attrs = {"source": file, "takes": {file: table.attrs["takes"].get(file, ())}}
         clocks[str(file)] = read_clock(part)
     return clocks
 

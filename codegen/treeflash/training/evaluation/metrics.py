@@ -1,5 +1,6 @@
 """How good predictions are. A figure that has no meaning, such as a share of no rows, is None."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import binomtest, chi2
+from sklearn import metrics
 
 
 @dataclass(frozen=True)
@@ -58,55 +60,57 @@ def classification(true: ArrayLike, predicted: ArrayLike, labels: Sequence[Any] 
     order = {label: at for at, label in enumerate([*given, *sorted(others, key=lambda x: (isinstance(x, str), x))])}
     rows = np.array([order[label] for label in true_labels.tolist()])[true_codes]
     columns = np.array([order[label] for label in predicted_labels.tolist()])[predicted_codes]
-    counts = np.bincount(rows * len(order) + columns, minlength=len(order) ** 2)
-    return from_confusion(counts.reshape(len(order), -1), list(order))
+    with warnings.catch_warnings(action="ignore"):  # that there is only one label
+        return from_confusion(metrics.confusion_matrix(rows, columns, labels=range(len(order))), list(order))
 
 
 def from_confusion(confusion: ArrayLike, labels: Sequence[Any]) -> Classification:
     """`confusion[true][predicted]` counts rows, of which there must be some."""
     counts = np.asarray(confusion, np.int64)
-    truly, called, right = counts.sum(axis=1).tolist(), counts.sum(axis=0).tolist(), counts.diagonal().tolist()
-    total = sum(truly)
-    by_chance = sum(a * b for a, b in zip(truly, called, strict=True))
-    interval = binomtest(sum(right), total).proportion_ci(0.95, method="exact")
+    total, pairs = int(counts.sum()), np.nonzero(counts)  # each pair of classes stands for its rows, as their weight
+    options = {"sample_weight": counts[pairs], "labels": np.arange(len(counts))}
+    with warnings.catch_warnings(action="ignore"):  # that a figure has no meaning
+        kappa = metrics.cohen_kappa_score(*pairs, **options)
+        shares = metrics.precision_recall_fscore_support(*pairs, **options, zero_division=np.nan)[:3]
+        outcomes = metrics.multilabel_confusion_matrix(*pairs, **options).astype(np.int64).reshape(-1, 4).tolist()
+    interval = binomtest(int(counts.trace()), total).proportion_ci(0.95, method="exact")
     return Classification(
         rows=total,
         labels=tuple(labels),
         confusion=tuple(map(tuple, counts.tolist())),
-        accuracy=sum(right) / total,
+        accuracy=float(metrics.accuracy_score(*pairs, sample_weight=counts[pairs])),
         interval=(float(interval.low), float(interval.high)),
-        no_information_rate=max(truly) / total,
-        kappa=_share(total * sum(right) - by_chance, total * total - by_chance),
+        no_information_rate=int(counts.sum(axis=1).max()) / total,
+        kappa=_defined(kappa),
         mcnemar_p=_mcnemar(counts),
-        classes=tuple(_class_figures(total, *each) for each in zip(labels, truly, called, right, strict=True)),
+        classes=tuple(map(_class_figures, labels, outcomes, *shares)),
     )
 
 
 def regression(true: ArrayLike, predicted: ArrayLike) -> Regression:
-    values = np.asarray(true, np.float64)
-    errors = np.abs(np.asarray(predicted, np.float64) - values)
-    squared = float(np.mean(errors**2))
+    pair = np.asarray(true, np.float64), np.asarray(predicted, np.float64)
     return Regression(
-        rows=len(values),
-        mean_absolute_error=float(errors.mean()),
-        root_mean_squared_error=squared**0.5,
-        largest_error=float(errors.max()),
-        r2=1 - squared / float(values.var()) if np.ptp(values) else None,
+        rows=len(pair[0]),
+        mean_absolute_error=float(metrics.mean_absolute_error(*pair)),
+        root_mean_squared_error=float(metrics.root_mean_squared_error(*pair)),
+        largest_error=float(metrics.max_error(*pair)),
+        r2=float(metrics.r2_score(*pair)) if np.ptp(pair[0]) else None,
     )
 
 
-def _class_figures(total: int, label: Any, truly: int, called: int, found: int) -> ClassFigures:
+def _class_figures(label: Any, outcomes: list[int], precision: float, sensitivity: float, f1: float) -> ClassFigures:
+    true_negatives, false_positives, false_negatives, found = outcomes
     return ClassFigures(
         label=label,
-        rows=truly,
+        rows=found + false_negatives,
         found=found,
-        false_negatives=truly - found,
-        false_positives=called - found,
-        precision=_share(found, called),
-        sensitivity=_share(found, truly),
-        specificity=_share(total - truly - (called - found), total - truly),
-        negative_predictive_value=_share(total - truly - (called - found), total - called),
-        f1=_share(2 * found, truly + called),
+        false_negatives=false_negatives,
+        false_positives=false_positives,
+        precision=_defined(precision),
+        sensitivity=_defined(sensitivity),
+        specificity=_share(true_negatives, true_negatives + false_positives),
+        negative_predictive_value=_share(true_negatives, true_negatives + false_negatives),
+        f1=_defined(f1),
     )
 
 
@@ -123,3 +127,7 @@ def _mcnemar(counts: NDArray[np.int64]) -> float | None:
 
 def _share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
+
+
+def _defined(figure: float) -> float | None:
+    return None if np.isnan(figure) else float(figure)

@@ -1,4 +1,4 @@
-"""The searches and the exam, as tables for a terminal."""
+"""The searches and the evaluation, as tables for a terminal."""
 
 from decimal import ROUND_UP, Context
 
@@ -36,10 +36,12 @@ def search(found: Search | Pruning | Sizing) -> str:
     return f"{title}\n{_grid(rows, labelled=False)}"
 
 
-def classification(title: str, evaluation: Evaluation, target: Target, is_independent: bool) -> list[str]:
+def classification(
+    title: str, evaluation: Evaluation, target: Target, is_independent: bool, details: bool
+) -> list[str]:
     shown: Classification = evaluation.reported
     low, high = shown.interval
-    caveat = "" if is_independent else "; wider in truth, since rows that go together are alike"
+    caveat = "" if is_independent else "; really wider, since neighbouring rows are alike"
     lines = [["Train accuracy", _share(evaluation.train.accuracy), ""]] if evaluation.test else []  # type: ignore[union-attr]
     lines += [
         [
@@ -47,7 +49,7 @@ def classification(title: str, evaluation: Evaluation, target: Target, is_indepe
             _share(shown.accuracy),
             f"(95% interval {low:.3f} to {high:.3f}{caveat})",
         ],
-        ["No-information rate", _share(shown.no_information_rate), "(from always answering the commonest class)"],
+        ["Baseline", _share(shown.no_information_rate), "(from always answering the commonest class)"],
         ["Kappa", _share(shown.kappa), "(0 is chance, 1 is perfect)"],
         ["McNemar's test, p", p_value(shown.mcnemar_p), "(small if the mistakes lean one way)"],
     ]
@@ -55,11 +57,13 @@ def classification(title: str, evaluation: Evaluation, target: Target, is_indepe
     for of in shown.classes:
         shares = map(_share, (of.precision, of.sensitivity, of.specificity, of.negative_predictive_value, of.f1))
         classes.append([target.shown(of.label), f"{of.rows:,}", f"{of.found:,}", *shares])
-    heading = f"{title} on the {_rows_examined(evaluation)}"
+    if not details:
+        lines, classes = lines[:-2], [row[:5] for row in classes]
+    heading = f"{title} on the {_rows_evaluated(evaluation)}"
     return [f"{heading}\n{_grid(lines, noted=True)}", _confusion(shown, target), _grid(classes)]
 
 
-def _rows_examined(evaluation: Evaluation) -> str:
+def _rows_evaluated(evaluation: Evaluation) -> str:
     return "test rows" if evaluation.test else "training rows"
 
 
@@ -91,7 +95,7 @@ def both_modes(trained: Trained, plain: Evaluation) -> str:
     for mode, evaluation in (("plain", plain), ("cautious (saved)", trained.evaluations[0])):
         of = evaluation.reported.classes[trained.targets[0].labels.index(label)]
         rows.append([mode, f"{of.false_negatives:,}", f"{of.false_positives:,}", _share(evaluation.reported.accuracy)])
-    return f"Answering {name} from a share of {share:.4g} up, on the {_rows_examined(plain)}\n{_grid(rows)}"
+    return f"Answering {name} from a share of {share:.4g} up, on the {_rows_evaluated(plain)}\n{_grid(rows)}"
 
 
 def _share(value: float | None) -> str:

@@ -15,7 +15,7 @@ from treeflash.training.search.depth import Search
 from treeflash.training.search.pruning import Pruning
 
 _RULE_LINES = 64
-_REFITTED = "The saved model was then fitted again on all the windows, these included, and has had no exam of its own"
+_FEW_LEAVES = 16
 
 
 def as_data(trained: Trained, model: ir.Model) -> dict[str, Any]:
@@ -39,6 +39,7 @@ def as_data(trained: Trained, model: ir.Model) -> dict[str, Any]:
         "leaves": model.n_leaves,
         "rules": rules_text(model, _RULE_LINES),
         "search": None,
+        "beats_baseline": any(beats_baseline(trained)),
     }
     if window := model.window:
         data["window"] = {"length": window.length, "hop": window.hop, "rate": window.rate, "channels": columns.names}
@@ -55,22 +56,47 @@ def as_data(trained: Trained, model: ir.Model) -> dict[str, Any]:
     return data
 
 
-def as_text(trained: Trained, model: ir.Model) -> str:
+def as_text(trained: Trained, model: ir.Model, details: bool = False) -> str:
     sections = ["\n".join([*_columns(trained), *_windows(trained), *_rows(trained)])]
-    if trained.search:
-        sections.append(printouts.search(trained.search))
-    sections.append(_rules(model))
     for target, evaluation in zip(trained.targets, trained.evaluations, strict=True):
-        title = f"Exam of {target.name}" if len(trained.targets) > 1 else "Exam"
+        title = f"Evaluation of {target.name}" if len(trained.targets) > 1 else "Evaluation"
         if target.labels:
-            sections += printouts.classification(title, evaluation, target, trained.split.kind == "random")
+            sections += printouts.classification(title, evaluation, target, trained.split.kind == "random", details)
         else:
             sections.append(printouts.regression(title, evaluation))
     if trained.plain_evaluation:
         sections.append(printouts.both_modes(trained, trained.plain_evaluation))
     if trained.is_refitted:
-        sections.append(f"The exam is of a first fit, without the test windows.\n{_REFITTED}.")
-    return "\n\n".join(sections)
+        sections.append("These figures are for a first fit. The saved model was then fitted again on all the windows.")
+    if trained.search and (details or not isinstance(trained.search, Search)):  # the others were asked for
+        sections.append(printouts.search(trained.search))
+    return "\n\n".join([*sections, _rules(model, details), *_warnings(trained)])
+
+
+def beats_baseline(trained: Trained) -> list[bool]:
+    """For each target, whether the model does better than always giving one answer."""
+    settings, figures = trained.settings, [evaluation.reported for evaluation in trained.evaluations]
+    if not trained.targets[0].labels:
+        return [one.r2 is None or one.r2 > 0 for one in figures]
+    gives_up_accuracy = settings.balanced or settings.class_weights or settings.cautious
+    # Test rows of one class leave no baseline to beat.
+    return [
+        one.no_information_rate == 1 or (one.kappa > 0 if gives_up_accuracy else one.accuracy > one.no_information_rate)
+        for one in figures
+    ]
+
+
+def _warnings(trained: Trained) -> Iterator[str]:
+    for target, evaluation, beats in zip(trained.targets, trained.evaluations, beats_baseline(trained), strict=True):
+        figures = evaluation.reported
+        if not beats:
+            how = "worse than" if not target.labels and figures.r2 < 0 else "no better than"
+            yield (
+                f"This model is {how} always giving one answer for {target.name}. "
+                "Check the answers and the columns, or record more data."
+            )
+        elif target.labels and figures.interval[0] <= figures.no_information_rate < figures.accuracy:
+            yield f"The lead over the baseline for {target.name} may be luck. More rows would show whether it is."
 
 
 def _held_out(trained: Trained) -> str:
@@ -86,9 +112,11 @@ def _depth(model: ir.Model) -> int:
     return max(tree.depth for tree in model.trees)
 
 
-def _rules(model: ir.Model) -> str:
+def _rules(model: ir.Model, details: bool) -> str:
     leaves = f"{model.n_leaves:,} {'leaf' if model.n_leaves == 1 else 'leaves'}"
     heading = f"Rules (depth {_depth(model)}, {leaves}{' in all' if len(model.trees) > 1 else ''})"
+    if not details and (len(model.trees) > 1 or model.n_leaves > _FEW_LEAVES):
+        return f"{heading}: --details prints the first ones, and `treeflash report` draws them."
     rest = (
         "\n`treeflash report` draws the rest, and --rules writes one tree whole."
         if len(model.trees[0]) > _RULE_LINES + 1
@@ -123,7 +151,7 @@ def _windows(trained: Trained) -> Iterator[str]:
     if not (windows := trained.windows):
         return
     window, gaps = windows.step.definition(), windows.n_gaps
-    cut = f", and none across the clock's {count(gaps, 'gap')}" if gaps else ""
+    cut = f", and none across {count(gaps, 'gap')} in the clock or between takes" if gaps else ""
     yield f"Windows: {len(windows.table):,} of {window.length:,} samples, one every {window.hop:,}{cut}."
     if window.rate:
         yield f"At {window.rate:g} samples a second, a window lasts {window.length / window.rate:.3g} s."
@@ -142,11 +170,8 @@ def _rows(trained: Trained) -> Iterator[str]:
         yield f"Left out {count(trained.unanswered, 'row')} with no {names}."
     is_held_out = evaluation.test and not trained.test_files
     if is_held_out or trained.search:
-        how = "at random" if split.kind == "random" else f"by {split.kind}"
-        why = (
-            f"since {split.reason}. Use --split if that is wrong" if trained.settings.split == "auto" else split.reason
-        )
-        yield f"Split {how}, {why}."
+        kind = "Random split" if split.kind == "random" else f"Split by {split.kind}"
+        yield f"{kind}: {split.reason}." + " Use --split if that is wrong." * (trained.settings.split == "auto")
         if split.n_copies:
             yield f"Identical rows stay on one side: {split.n_copies:,} of the rows repeat another's readings."
     tested = f"{evaluation.test.rows:,}" if evaluation.test else "none"

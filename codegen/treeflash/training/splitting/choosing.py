@@ -1,7 +1,6 @@
 """Chooses the split that tests a model as the board will: on readings unlike those that it learnt from."""
 
-import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,14 +10,13 @@ from numpy.typing import NDArray
 
 from treeflash.support.errors import TreeflashError
 from treeflash.tables import find_column, one_spelling, place
+from treeflash.tables.joining import file_numbers
 from treeflash.training.settings import Settings, SplitKind
 from treeflash.training.splitting.duplicates import copies
 from treeflash.training.splitting.split import Positions, Split
-from treeflash.training.splitting.time_series import clock_order, sign_of_recording
+from treeflash.training.splitting.time_series import clock_order, sign_of_time_series
 
-_FILES_TO_SPARE = 3  # with fewer, a whole file is too much to keep from training
-_SORTED_BY_TENS = 10
-_FOLLOWS = 0.95  # the correlation of a reading's ranks with the target's
+_FILES_TO_SPARE = 3  # with fewer, a whole file of mixed answers is too much to keep from training
 
 
 def choose_split(
@@ -27,35 +25,33 @@ def choose_split(
     answers: NDArray[Any],
     has_classes: bool,
     settings: Settings,
-    clocks: Iterable[str] = (),
+    clocks: Sequence[str] = (),
     spans: Positions | None = None,
 ) -> Split:
-    """`rows` holds the readings of `table`, and `clocks` names its columns of dates and times.
+    """`rows` holds the readings of `table`, and `clocks` names its times and counters. `spans` is for windows."""
+    first = pd.Series(answers.reshape(len(answers), -1)[:, 0])  # of several outputs
+    classes = pd.factorize(first, sort=True)[0] if has_classes else np.zeros(len(rows), np.intp)
+    files, blocks = file_numbers(table), np.argsort(clock_order(table, clocks))
+    n_files = pd.Series(files).groupby(classes).nunique()
 
-    Where the rows are windows, `spans` has their samples.
-    """
-    classes = _classes(answers) if has_classes else np.zeros(len(rows), np.intp)
-    files = pd.factorize(table.index.get_level_values(0))[0] if table.index.nlevels > 1 else np.zeros_like(classes)
-    by_clock = clock_order(table, clocks)
-    order = np.arange(len(rows)) if by_clock is None else by_clock
-
-    kind: SplitKind = "random"
+    kind: SplitKind = "file" if n_files.min() >= _FILES_TO_SPARE else "time"
     if settings.split != "auto":
-        kind, reason = settings.split, "as asked"
-    elif sign := (
-        "they are windows of samples"
-        if spans is not None
-        else sign_of_recording(rows.iloc[order], classes[order])
-        if has_classes
-        else _sign_among_amounts(rows.iloc[order], answers[order])
-    ):
-        kind = "file" if pd.Series(files).groupby(classes).nunique().min() >= _FILES_TO_SPARE else "time"
-        reason = f"the rows are a recording: {sign}"
+        kind, reason = settings.split, "you asked for it"
+    elif n_files.median() >= 2 and first.groupby(files).nunique().max() == 1:
+        kind, reason = "file", "each file has one answer"
+        if n_files.min() == 1:
+            reason += ", though a class with one file is split by time"
+            files = np.where(n_files[classes] == 1, files.max() + 1 + blocks, files)
+    elif spans is not None:
+        reason = "the rows are windows of samples"
+    elif clocks:
+        reason = f"{clocks[0]} shows that the rows are a time series"
+    elif sign := sign_of_time_series(rows, first, has_classes):
+        reason = f"the rows look like a time series, since {sign}"
     else:
-        reason = "the rows are no recording: neighbours are not much alike"
+        kind, reason = "random", "the rows do not look like a time series"
 
-    split = Split(kind, settings.seed, classes, copies(rows, classes, kind == "random"), np.argsort(order), reason)
-    split = replace(split, spans=spans)
+    split = Split(kind, settings.seed, classes, copies(rows, classes, kind == "random"), blocks, reason, spans=spans)
     if kind == "file":
         if not files.any():
             raise TreeflashError("--split file tests on whole files. Give several tables, or use --split time.")
@@ -64,25 +60,6 @@ def choose_split(
         name = find_column(table, settings.group, as_text=True)
         return replace(split, blocks=_groups(table, name, settings.seed), group=name)
     return split
-
-
-def _classes(answers: NDArray[Any]) -> Positions:
-    """With several outputs, the first one's."""
-    return pd.factorize(answers.reshape(len(answers), -1)[:, 0], sort=True)[0]
-
-
-def _sign_among_amounts(rows: pd.DataFrame, answers: NDArray[Any]) -> str | None:
-    """In a sweep or a table sorted by its target, neighbours are alike for that reason, and the last are the extremes.
-
-    So bands of rows stand in for classes there, and a reading that follows the target shows nothing.
-    """
-    first = pd.Series(answers.reshape(len(answers), -1)[:, 0])
-    if not (first.is_monotonic_increasing or first.is_monotonic_decreasing):
-        return sign_of_recording(rows, np.zeros(len(rows), np.intp))
-    ranks = rows.select_dtypes("number").rank().reset_index(drop=True)
-    with warnings.catch_warnings(action="ignore"):  # that a constant column has no correlation
-        follows = ranks.corrwith(first.rank()).abs() > _FOLLOWS
-    return sign_of_recording(ranks.loc[:, ~follows], np.arange(len(rows)) // _SORTED_BY_TENS)
 
 
 def _groups(table: pd.DataFrame, name: str, seed: int) -> Positions:

@@ -1,4 +1,4 @@
-"""Parts the rows into those to learn from and those to test on, for the exam and for each fold."""
+"""Parts the rows into those to learn from and those to test on, for the test and for each fold."""
 
 import math
 import warnings
@@ -38,10 +38,8 @@ class Split:
         return len(self.classes)
 
     def of(self, rows: Positions) -> "Split":
-        spans = None if self.spans is None else self.spans[rows]
-        return replace(
-            self, classes=self.classes[rows], copies=self.copies[rows], blocks=self.blocks[rows], spans=spans
-        )
+        part = replace(self, classes=self.classes[rows], copies=self.copies[rows], blocks=self.blocks[rows])
+        return part if self.spans is None else replace(part, spans=self.spans[rows])
 
     @property
     def n_copies(self) -> int:
@@ -69,7 +67,9 @@ class Split:
             is_test = self._by_row(is_last & (blocks["turn"] > 0))
         is_test = self._with_copies(is_test)
         if not is_test.any():
-            raise TreeflashError(f"Nothing is left to test on: {self._too_few}, or --test-size 0 to train on them all.")
+            why = f"each class is in one {self.kind} only. Use another --split"
+            why = why if self.kind in ("file", "group") else "too few of the rows differ. Add rows"
+            raise TreeflashError(f"Nothing is left to test on: {why}, or --test-size 0 to train on them all.")
         return self._apart(order[~is_test[order]], order[is_test[order]])
 
     def folds(self) -> list[Fold]:
@@ -83,9 +83,7 @@ class Split:
             numbers = self._by_row((blocks["turn"] + 0.5) * count // blocks["turns"])
         numbers = numbers[self._originals]
         if len(used := np.unique(numbers)) < 2:
-            raise TreeflashError(
-                f"{len(self)} training rows are too few to cross-validate. Add rows, or set the depth."
-            )
+            raise TreeflashError(f"{len(self)} training rows are too few to cross-validate. Add more, or --max-depth.")
         return [self._apart(np.flatnonzero(numbers != number), np.flatnonzero(numbers == number)) for number in used]
 
     def _apart(self, learn: Positions, test: Positions) -> Fold:
@@ -135,9 +133,3 @@ class Split:
         for lost in np.setdiff1d(self.classes[~is_test], self.classes[~moved]):
             moved[self.copies == self.copies[np.argmax(self.classes == lost)]] = False
         return moved
-
-    @property
-    def _too_few(self) -> str:
-        if self.kind in ("file", "group"):
-            return f"each class is in one {self.kind} only. Use another --split"
-        return "too few of the rows differ. Add rows"

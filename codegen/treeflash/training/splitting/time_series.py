@@ -1,4 +1,4 @@
-"""Tells whether rows were recorded one after another, and in what order."""
+"""Tells whether rows with no clock were recorded one after another, and puts rows with one in order."""
 
 import warnings
 from collections.abc import Iterable
@@ -6,67 +6,61 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.types import is_numeric_dtype
 
-_STRETCH = 1000  # rows; a long table is judged by 20 stretches of it
-_STRETCHES = 20
+from treeflash.tables.clock import read_ticks
+
+_SAMPLE = 20_000  # rows
 _LAGS = (1, 2, 3, 4)  # a few sensors may take turns in one log
-_FEWEST_STEPS = 6
-_MANY_RUNS = 10
-_ALIKE = 0.6  # the correlation of a reading's ranks with their neighbours'
-_ALIKE_IN_RUNS = 0.2
+_ALIKE = 0.6  # the correlation of a column's ranks with their neighbours'
+_FOLLOWS = 0.95  # the correlation of a sweep's ranks with the target's
 
 
-def sign_of_recording(rows: pd.DataFrame, classes: NDArray[np.intp]) -> str | None:
-    """In words, what shows that each row resembles its neighbours.
-
-    Rows are compared within their class, so a table that is merely sorted by class shows nothing.
-    """
-    changes, by_chance = _class_changes(classes)
-    if _MANY_RUNS + classes.max() <= changes < by_chance / 10:
+def sign_of_time_series(rows: pd.DataFrame, answers: pd.Series, has_classes: bool) -> str | None:
+    """In words. Rows are compared within their class, so a table that is merely sorted by class shows nothing."""
+    if has_classes and come_in_runs(answers) and (answers != answers.shift()).sum() > 2 * answers.nunique():
         return "each class lasts for many rows, and comes back"
-    comes_in_runs = classes.max() < changes < by_chance / 3
-    sampled = np.arange(len(rows)) // _STRETCH % (1 + len(rows) // (_STRETCH * _STRETCHES)) == 0
-    ranks, classes = rows[sampled].select_dtypes("number").rank(), classes[sampled]
-    least = _ALIKE_IN_RUNS if comes_in_runs else _ALIKE
-    alike = {name: _autocorrelation(ranks[name], classes) for name in ranks}
-    best = max(alike, key=alike.__getitem__, default=None)
-    return f"{best} changes little from one to the next" if best is not None and alike[best] > least else None
+    groups = pd.factorize(answers)[0] if has_classes else np.zeros(len(rows), np.intp)
+    ranks = rows.select_dtypes("number").iloc[:_SAMPLE].rank().reset_index(drop=True)
+    if not has_classes and (answers.is_monotonic_increasing or answers.is_monotonic_decreasing):
+        # In a table sorted by its target, neighbours are alike for that reason. Bands of rows stand in for classes.
+        groups = np.arange(len(rows)) // 10
+        ranks = ranks[[name for name in ranks if not follows(ranks[name], answers.iloc[:_SAMPLE])]]
+    slow = next((name for name in ranks if _changes_slowly(ranks[name], groups[:_SAMPLE])), None)
+    return None if slow is None else f"{slow} changes little from one row to the next"
 
 
-def _autocorrelation(ranks: pd.Series, classes: NDArray[np.intp]) -> float:
-    """0 for a column that only rises or only falls: the table was sorted by it, or it is a sweep.
+def come_in_runs(answers: pd.Series) -> bool:
+    """Whether the class changes under a third as often as it would among shuffled rows."""
+    shares = answers.value_counts(normalize=True)
+    return bool((answers != answers.shift()).sum() - 1 < len(answers) * (1 - shares @ shares) / 3)
 
-    Also 0 where luck could give as much, which is likelier the fewer times the column changes.
+
+def follows(cells: pd.Series, answers: pd.Series) -> bool:
+    """Whether an amount rises or falls with the column, as in a calibration."""
+    with warnings.catch_warnings(action="ignore"):  # that a constant has no correlation
+        return bool(abs(cells.reset_index(drop=True).corr(answers, method="spearman")) > _FOLLOWS)
+
+
+def _changes_slowly(ranks: pd.Series, groups: NDArray[np.intp]) -> bool:
+    """Not so for a column that only rises or only falls: the table was sorted by it, or it is a sweep."""
+    by_group = ranks.groupby(groups)
+    rises, falls = (by_group.diff() > 0).sum(), (by_group.diff() < 0).sum()
+    if rises + falls < 6 or min(rises, falls) < (rises + falls) / 10:
+        return False
+    alike = np.nanmax([1 - (by_group.diff(lag) ** 2).mean() / (2 * by_group.transform("var").mean()) for lag in _LAGS])
+    return bool(alike > np.clip(3.5 / np.sqrt(rises + falls), _ALIKE, 0.8))  # luck gives more where it changes seldom
+
+
+def clock_order(table: pd.DataFrame, clocks: Iterable[str]) -> NDArray[np.intp]:
+    """The rows' positions from first to last: by full dates, or by any clock that shows the rows to be shuffled.
+
+    Other clocks start again at midnight or at a reset, so the file's order is the better one.
     """
-    by_class = ranks.groupby(classes)
-    steps = by_class.diff()
-    moves = int((steps > 0).sum()), int((steps < 0).sum())
-    if sum(moves) < _FEWEST_STEPS or min(moves) < sum(moves) / 10:
-        return 0.0
-    variance = by_class.transform("var").mean()
-    found = float(np.nanmax([1 - (by_class.diff(lag) ** 2).mean() / (2 * variance) for lag in _LAGS]))
-    return found if found > min(3.5 / np.sqrt(sum(moves)), 0.8) else 0.0
-
-
-def _class_changes(classes: NDArray[np.intp]) -> tuple[int, float]:
-    """How often the class changes from a row to the next, and how often it would among shuffled rows."""
-    shares = np.bincount(classes) / len(classes)
-    return int(np.count_nonzero(np.diff(classes))), float(len(classes) * (1 - shares @ shares))
-
-
-def clock_order(table: pd.DataFrame, clocks: Iterable[str]) -> NDArray[np.intp] | None:
-    """The rows' positions from first to last, if a clock shows that they were shuffled or sorted by something else."""
     for name in clocks:
-        steps = _times(table[name].iloc[:_STRETCH]).diff()
-        rises, falls = (steps > 0).sum(), (steps < 0).sum()
-        if min(rises, falls) > (rises + falls) / 4 and (times := _times(table[name])).notna().mean() > 0.9:
-            return np.argsort(times.to_numpy(), kind="stable")
-    return None
-
-
-def _times(cells: pd.Series) -> pd.Series:
-    if is_numeric_dtype(cells):
-        return cells
-    with warnings.catch_warnings(action="ignore"):  # that the format had to be inferred
-        return pd.to_datetime(cells, errors="coerce", utc=True).rank()
+        opening = table[name].dropna().iloc[:1000]
+        steps = read_ticks(name, opening)[0].diff()
+        is_shuffled = min((steps > 0).sum(), (steps < 0).sum()) > (steps.abs() > 0).sum() / 4
+        is_dated = opening.astype(str).str.match(r"20\d\d-\d\d-\d\d").all()
+        if (is_shuffled or is_dated) and (times := read_ticks(name, table[name])[0]).notna().mean() > 0.9:
+            return np.argsort(times.ffill().to_numpy(np.float64), kind="stable")
+    return np.arange(len(table))

@@ -1,0 +1,25 @@
+"""Tells a model whose answer does not depend on the readings."""
+
+import numpy as np
+
+from treeflash.compiler.ir.evaluate import combine, decide
+from treeflash.compiler.ir.model import Model, Task
+
+
+def has_one_answer(model: Model) -> bool:
+    """Whether the leaves that most favour each other answer, taken from every tree at once, still leave it the same."""
+    leaves = [np.flatnonzero(tree.is_leaf).astype(np.int32) for tree in model.trees]
+
+    def answer(favoured: np.ndarray) -> list[float]:
+        best = [
+            at[[(tree.value[at] @ favoured[tree.scores]).argmax()]]
+            for tree, at in zip(model.trees, leaves, strict=True)
+        ]
+        sums = combine(model, best)
+        return (sums if model.task is Task.REGRESS else decide(model, sums))[0].tolist()
+
+    scores = np.eye(model.n_scores)
+    usual = answer(scores[0])
+    winners = [output.scores[int(at)] for output, at in zip(model.outputs, usual, strict=True) if output.scores[1:]]
+    rivals = [0, *scores[winners]]
+    return all(answer(sign * (score - rival)) == usual for rival in rivals for score in scores for sign in (1, -1))

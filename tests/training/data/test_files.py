@@ -1,0 +1,81 @@
+"""Which class a file's path stands for."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+def write(paths):
+    random = np.random.default_rng(0)
+    for path in map(Path, paths.split("|")):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.savetxt(f"{path}.csv", random.random((8, 2)), "%.2f", ",", header="x,y", comments="")
+
+
+def train(shell, *words):
+    return json.loads(shell.run("train", *words, "--max-depth", 1, "--json").stdout)
+
+
+@pytest.mark.parametrize(
+    ("paths", "classes"),
+    [
+        ("walk|run", "run walk"),
+        ("co2|air", "air co2"),
+        ("10cm|20cm|0.5kg", "0.5kg 10cm 20cm"),
+        ("walk1|walk_02|walk (3)|run-1|run take 2", "run walk"),
+        ("walk|walk2|run|run2", "run walk"),
+        ("walk_2026-05-01T10-00|walk_2026-05-02|2026-05-01_run", "run walk"),
+        ("walk.1777629600|walk.2rc5l1.ingestion-7f|run.9x", "run walk"),
+        ("walk/0001|walk/0002|run/0001", "run walk"),
+        ("walk/data|run/data", "run walk"),
+        ("O/take_O_ann_1|O/take_O_ann_2|V/take_V_ann_1", "O V"),
+        ("first/walk|first/run|second/walk|second/run", "run walk"),
+        ("day1/walk1|day1/run1|day2/walk1|day2/run1", "run walk"),
+        ("monday/walk/1|monday/run/1|tuesday/walk/1", "run walk"),
+        ("a/walk|b/run", "run walk"),
+    ],
+)
+def test_the_classes_come_from_the_paths(shell, paths, classes):
+    write(paths)
+    Path("README.txt").write_text("Recorded in May.", "utf-8")
+    assert train(shell, ".")["classes"] == classes.split()
+
+
+@pytest.mark.parametrize(
+    ("paths", "part", "classes"),
+    [
+        ("speed1|speed2", "whole-name", "speed1 speed2"),
+        ("fan1|fan2|off", "whole-name", "fan1 fan2 off"),
+        ("walk/ann1|walk/bob1|run/ann1|run/bob1", "folder", "run walk"),
+        ("walk/ann1|walk/bob1|run/ann1|run/bob1", "name", "ann bob"),
+        ("class1/1|class1/2|class2/1|class2/2", "folder", "class1 class2"),
+    ],
+)
+def test_it_asks_where_the_paths_can_be_read_in_two_ways(shell, paths, part, classes):
+    write(paths)
+    assert f"--class-from {part} for {classes.replace(' ', ', ')}" in shell.run("train", ".", exit_code=2).stderr
+    assert train(shell, ".", "--class-from", part)["classes"] == classes.split()
+
+
+@pytest.mark.parametrize(("test", "confusion"), [("new", [8, 8]), ("new/walk/9.csv", [0, 8])])
+def test_test_files_get_their_classes_as_the_training_files_do(shell, test, confusion):
+    write("old/walk/1|old/run/1|new/walk/9|new/run/9")
+    assert list(map(sum, train(shell, "old", "--test", test)["test"]["confusion"])) == confusion
+
+
+def test_a_class_with_one_file_is_still_tested(shell):
+    write("walk1|walk2|run1|run2|sit1")
+    found = train(shell, ".")
+    assert (found["split"]["kind"], list(map(sum, found["test"]["confusion"]))) == ("file", [8, 2, 8])
+
+
+def test_a_folder_with_no_table(shell):
+    assert "holds no CSV" in shell.run("train", ".", exit_code=2).stderr
+
+
+def test_notes_among_the_takes_are_left_out_and_named(shell):
+    write("walk|run")
+    Path("moves.txt").write_text("Walk, then run.", "utf-8")
+    assert "and not moves.txt" in shell.run("train", ".", "--max-depth", 1).stdout
