@@ -11,7 +11,7 @@ from tests.models import ROOT
 SOURCE = ROOT / "codegen"
 COMPILER = ["compiler.ir", "compiler.importers", "compiler.passes", "compiler.lowering", "compiler.emitters"]
 STAGES = [
-    *("support", "rules", *COMPILER, "compiler", "tables", "windows", "loading", "drawing", "conversion"),
+    *("support", "rules", *COMPILER, "compiler", "tables", "schema", "windows", "loading", "drawing", "conversion"),
     *("oracle", "toolchains", "device", "harness", "testing", "training", "workflows", "cli"),
 ]
 MAY_KNOW_ESTIMATORS = {"rules", "windows", "loading", "compiler.importers", "oracle", "training", "workflows"}

@@ -9,7 +9,7 @@ from tests.models import wisconsin
 from tests.tools import need_micropython, need_program
 from treeflash import TreeflashError, convert, verify
 from treeflash.harness.targets import compiler
-from treeflash.harness.user_rows import user_rows
+from treeflash.schema.user_rows import user_rows
 from treeflash.support.errors import ToolError
 
 TEST_ROWS = wisconsin()[1]

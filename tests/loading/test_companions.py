@@ -29,7 +29,6 @@ from tests.compiler.importers.agreement import raw_sums
 from tests.tools import need_module
 from treeflash import TreeflashError, cli, convert, load
 from treeflash.compiler.ir import evaluate
-from treeflash.support.errors import ScalerWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:X .*feature names")
 
@@ -142,11 +141,12 @@ def test_what_is_no_scaler_for_this_model(scaler, words):
 @pytest.mark.parametrize("scaler", [SCALER, MinMaxScaler().fit(TABLE)], ids=repr)
 def test_the_scaler_of_another_model_is_not_folded_in(scaler):
     bundle = {"forest": fitted(TABLE), "scaler": scaler}
-    with pytest.raises(TreeflashError, match=r"are raw readings.*--entry"):
+    with pytest.raises(TreeflashError, match=r"is a raw reading.*--entry"):
         convert(bundle)
     assert_answers(convert(bundle, entries=["forest"]), bundle["forest"].predict(TABLE))
-    with pytest.warns(UserWarning, match="leave the scaler out"):
+    with pytest.raises(TreeflashError, match=r"is a raw reading.*Leave out --scaler"):
         convert(bundle["forest"], scaler=scaler)
+    assert convert(bundle["forest"], scaler=scaler, accept_rows=True).ir.kind.startswith("Pipeline")
 
 
 def test_a_scaler_is_never_applied_twice():
@@ -332,22 +332,3 @@ def test_class_names_that_train_kept_last_until_the_classes_change():
     assert names_of(convert(estimator)) == NAMES
     assert names_of(convert(estimator, class_names=[*"abc"])) == (*"abc",)
     assert names_of(convert(estimator.fit(TABLE, CLASSES + 1))) == (*"123",)
-
-
-def test_with_no_rows_a_scaled_model_does_not_pass_in_silence():
-    assert "look standardised" in run("generate", saved(forest()), "-o", "out").stderr
-    assert "between 0 and 1" in run("generate", saved(fitted(MinMaxScaler().fit_transform(TABLE))), "-o", "out").stderr
-    shares = (TABLE / TABLE.max()).add_suffix("_share")
-    assert "scaled" not in run("generate", saved(fitted(shares)), "-o", "out").stderr
-    with pytest.warns(ScalerWarning, match="--scaler"):
-        convert(forest()).write("out")
-    TABLE.to_csv("wine.csv", index=False)
-    for command in (["verify"], ["predict", "wine.csv"], ["report", "--data", "wine.csv", "-o", "page.html"]):
-        output = CliRunner().invoke(cli.treeflash, [command[0], saved(forest()), *command[1:]]).output
-        assert output.count("look standardised") == 1, command
-    stump = saved(DecisionTreeClassifier(max_depth=1).fit(SCALED, CLASSES))
-    assert run("generate", stump, "-o", "out").stderr.count("scaled") == 0
-    saved(SCALER, "escalador.joblib")
-    assert "add --scaler escalador.joblib" in run("generate", stump, "-o", "out").stderr
-    assert "scaled" not in run("generate", stump, "-o", "out", "--scaler", "escalador.joblib").stderr
-    assert "scaled" not in run("generate", saved(fitted(TABLE)), "-o", "out").stderr

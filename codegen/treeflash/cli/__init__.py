@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 from treeflash.cli import commands
+from treeflash.cli.options import InputOption
 from treeflash.support.errors import ScalerWarning, TreeflashError
 from treeflash.support.output import refuse_inputs
 from treeflash.support.processes import exiting_on_signals
@@ -33,6 +34,7 @@ class _Commands(click.Group):
             return None
         command: click.Command = getattr(import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
         if not any(parameter.name == "debug" for parameter in command.params):
+            command.params.sort(key=lambda parameter: isinstance(parameter, InputOption))
             _debug_option(command)
             command.callback = command.callback and _sparing_inputs(command.callback)
         return command

@@ -10,15 +10,18 @@ from typing import Any
 from treeflash.compiler import ir
 from treeflash.compiler.driver import compile_model
 from treeflash.compiler.emitters import Generated
-from treeflash.compiler.importers import import_model
+from treeflash.compiler.importers import import_model, input_names
 from treeflash.compiler.lowering.layout import MemoryBudget
+from treeflash.conversion.schemas import SchemaSources, require_exact
 from treeflash.loading import load
 from treeflash.loading.bundles import Bundle, is_bundle
 from treeflash.loading.labels import with_labels, with_stored_names
 from treeflash.loading.placeholders import require_whole
-from treeflash.loading.scalers import in_front, missing_scaler_notice, names_to_keep, needless_scaler_notice
+from treeflash.loading.scalers import in_front, names_to_keep, why_foreign
+from treeflash.schema.scaling import scaling_warning
 from treeflash.support.errors import ScalerWarning, TreeflashError
 from treeflash.support.output import write_files
+from treeflash.tables import read_table
 from treeflash.windows.pipelines import take_window, with_window
 
 
@@ -28,10 +31,16 @@ class ConvertedModel:
     ir: ir.Model  # as imported: its nodes have the estimator's numbers, and no pass has touched it
     accepts_rounding: bool = False  # of a column that needs more digits than a float32 has
     note: str | None = None  # what was taken from a dict, tuple or list
+    accepts_rows: bool = False  # that are unlike those that it learnt from
+    problem: str | None = None  # why the table or the scaler that it was given does not suit it
 
     @property
     def name(self) -> str:
         return self.ir.name
+
+    @property
+    def warning(self) -> str | None:
+        return None if self.problem or self.accepts_rows else scaling_warning(self.ir)
 
     def generate(self, lang: str = "c", layout: str = "auto", memory: MemoryBudget | None = None) -> Generated:
         """The code as text. `memory` tells the `auto` layout what the board has."""
@@ -39,8 +48,8 @@ class ConvertedModel:
 
     def write(self, folder: str | PathLike[str], lang: str = "c", layout: str = "auto") -> list[Path]:
         """Write the code into `folder`, and return the paths."""
-        if notice := missing_scaler_notice(self.estimator, self.ir):
-            warnings.warn(notice, ScalerWarning, stacklevel=2)
+        if self.warning:
+            warnings.warn(self.warning, ScalerWarning, stacklevel=2)
         return write_files(Path(folder), self.generate(lang, layout).files)
 
     def __repr__(self) -> str:
@@ -52,6 +61,14 @@ class ConvertedModel:
         return notebook_html(self.ir)
 
 
+class Unsuitable(TreeflashError):
+    """The table or the scaler does not suit the model. `verify` goes on, and reports that with its other results."""
+
+    def __init__(self, model: ConvertedModel) -> None:
+        super().__init__(model.problem)
+        self.model = model
+
+
 def convert(
     estimator: Any,
     name: str = "model",
@@ -61,12 +78,16 @@ def convert(
     scaler: Any = None,
     labels: Any = None,
     entries: Sequence[object] = (),
+    data: Any = None,
+    float32: bool = False,
     accept_rounding: bool = False,
+    accept_rows: bool = False,
 ) -> ConvertedModel:
     """Read a fitted estimator, or a dict, tuple or list that holds one; `entries` chooses among several.
 
     `scaler` is a fitted step that came before the estimator, or its file, or a list of either. `class_names`, in the
     order of `classes_`, only changes the text shown. So does `labels`: a LabelEncoder, a list or a dict, or its file.
+    `data` is the table that the estimator was fitted on, or its file. `float32` says that its readings were float32.
     """
     if labels is not None and class_names is not None:
         raise TreeflashError("Both --labels and --class-names name the classes. Give only one.")
@@ -85,19 +106,29 @@ def convert(
             raise TreeflashError("A model of windows names and scales its own inputs. Leave out any names and scaler.")
         core, feature_names = estimator, window.feature_names
     if steps:
-        bare = import_model(core, accept_rounding=True)
-        estimator = in_front(steps, core, bare)
-        feature_names = names_to_keep(steps, bare) if feature_names is None else feature_names
-        if notice := needless_scaler_notice(steps[-1], bare):
-            if not given and not entries:
-                raise TreeflashError(f"{notice} Name the entries to take with --entry (in Python, entries=[...]).")
-            warnings.warn(f"{notice} If it was fitted on raw readings, leave the scaler out.", stacklevel=2)
-    model = import_model(estimator, name, feature_names, class_names, accept_rounding)
+        columns = input_names(core)
+        estimator = in_front(steps, core, columns)
+        feature_names = names_to_keep(steps, columns) if feature_names is None else feature_names
+
+    data = read_table(data) if isinstance(data, str | PathLike) else data
+    table, remembered = (None, data) if isinstance(data, ir.Schema) else (data, None)
+    sources = SchemaSources(core, window, table, remembered, float32)
+    model = import_model(estimator, name, feature_names, class_names, accept_rounding, sources.choose)
     if class_names is None:
         labels = bundle.labels(model) if bundle and labels is None else labels
         model = with_stored_names(model, core) if labels is None else with_labels(model, labels)
-    model = with_window(model, window) if window else model
-    return ConvertedModel(estimator, model, accept_rounding, bundle.conclude() if bundle else None)
+    model, problem = sources.attach(with_window(model, window) if window else model)
+    if steps and (foreign := why_foreign(steps[-1], model)):
+        cure = "Leave out --scaler" if given else "Name the entries to take with --entry (in Python, entries=[...])"
+        problem = f"{foreign} {cure}, or add --accept-rows (accept_rows=True) if the scaler is right."
+
+    note = bundle.conclude() if bundle else None
+    converted = ConvertedModel(estimator, model, accept_rounding or float32, note, accept_rows, problem)
+    if problem and not accept_rows:
+        raise Unsuitable(converted)
+    if not accept_rounding:
+        require_exact(model)
+    return converted
 
 
 def _steps(scaler: Any) -> list[Any]:

@@ -19,12 +19,11 @@ from treeflash.harness.replay import Replay
 from treeflash.harness.results.comparing import compare
 from treeflash.harness.results.explaining import explain, most_telling
 from treeflash.harness.results.result import Result, TargetResult
-from treeflash.harness.scale import missing_scaler, scaler_doubt
 from treeflash.harness.sources import find_source
 from treeflash.harness.targets.runner import CodeFault, Job
-from treeflash.harness.user_rows import as_readings, held_rows
-from treeflash.loading.scalers import missing_scaler_notice
 from treeflash.oracle.probes import plan_probes
+from treeflash.schema.checking import why_unsuitable
+from treeflash.schema.user_rows import as_readings, held_rows
 from treeflash.support.errors import ScalerWarning, ToolError, TreeflashError
 from treeflash.support.language import count
 from treeflash.support.processes import split_command
@@ -63,6 +62,9 @@ def verify(
     names = targets.target_names(on)
     found = {name: find_source(model.ir, Path(source), targets.language(name)) for name in names if source is not None}
     flags = tuple(split_command(cflags) if isinstance(cflags, str) else cflags)
+    has_rows, problem = rows is not None, model.problem
+    if has_rows and not problem and not model.accepts_rows:
+        problem = why_unsuitable(model.ir, rows)
     replay = None
     if window := model.ir.window:
         replay = Replay.of(model, None if rows is None else read_recording(window, rows), seed)
@@ -85,12 +87,9 @@ def verify(
             if replay and result.rows and not stale:
                 result = _replayed(job, replay, result)
             results[name] = replace(result, seconds=round(time.monotonic() - started, 3))
-    problem = None if replay else missing_scaler(model.ir, yours)
-    doubt = (
-        None if problem or replay else missing_scaler_notice(model.estimator, model.ir) or scaler_doubt(model, yours)
-    )
-    if doubt:
-        warnings.warn(doubt, ScalerWarning, stacklevel=2)
+    warning = None if has_rows else model.warning
+    if warning:
+        warnings.warn(warning, ScalerWarning, stacklevel=2)
     return Result(
         model.name,
         model.ir.kind,
@@ -100,9 +99,9 @@ def verify(
         len(yours),
         probes.coverage,
         results,
-        [problem] if problem else [],
+        [problem] if problem and not model.accepts_rows else [],
         model.accepts_rounding,
-        list(filter(None, [doubt, _invalid_rows(cases)])),
+        list(filter(None, [warning, _invalid_rows(cases)])),
     )
 
 

@@ -21,7 +21,10 @@ def assert_equivalent(
     scaler: Any = None,
     labels: Any = None,
     entries: Sequence[object] = (),
+    data: Any = None,
+    float32: bool = False,
     accept_rounding: bool = False,
+    accept_rows: bool = False,
     **options: Any,
 ) -> Result:
     """Raise AssertionError, with the rows that differ, unless the code in `source` answers as `estimator` does.
@@ -41,7 +44,10 @@ def assert_equivalent(
             scaler=scaler,
             labels=labels,
             entries=entries,
+            data=data,
+            float32=float32,
             accept_rounding=accept_rounding,
+            accept_rows=accept_rows,
         )
     result = verify(model, rows, on, source, **options)
     if not result.ok:

@@ -15,6 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from treeflash.compiler import ir
+from treeflash.schema.storing import as_data
 from treeflash.tables import source, to_rows
 from treeflash.training.evaluation import metrics
 from treeflash.training.fitting import Evaluation, Trained
@@ -54,12 +55,13 @@ class TrainingMetadata:
 def store_metadata(
     trained: Trained, model: ir.Model, tables: Sequence[pd.DataFrame], test: pd.DataFrame | None
 ) -> None:
-    """Sets the one attribute on the estimator. It holds no reading."""
+    """Sets the one attribute on the estimator. It holds no row, only each column's range."""
     names = [name for target in trained.targets for name in target.class_names]
     stored = {
         "classes": [label for target in trained.targets for label in target.labels],
         **({"class_names": names} if names else {}),
         "fit": _fit_digest(model),
+        "schema": as_data(model),
         "targets": [target.name for target in trained.targets],
         "tested_on": asdict(_tested_on(trained, tables)),
         "is_independent": trained.split.kind == "random",

@@ -44,7 +44,7 @@ class FlashLimit:
         return cls(min(limit for limit in (flash, memory.flash) if limit is not None), chip, layout, memory)
 
     def code(self, estimator: Any) -> Generated:
-        return convert(estimator, _NAME).generate("c", self.layout, self.memory)
+        return convert(estimator, _NAME, accept_rounding=True).generate("c", self.layout, self.memory)
 
     def budget(self) -> Budget:
         def flash_of(estimator: Any) -> int | None:

@@ -15,6 +15,7 @@ from treeflash.compiler import ir
 from treeflash.conversion import ConvertedModel
 from treeflash.drawing.summary import some_of
 from treeflash.oracle import reference
+from treeflash.schema.checking import why_unsuitable
 from treeflash.support.errors import TreeflashError
 from treeflash.support.language import count
 from treeflash.support.output import write_files
@@ -49,6 +50,8 @@ def estimator_answers(model: ConvertedModel, table: pd.DataFrame) -> ir.Answers:
 
 def predict_table(model: ConvertedModel, table: pd.DataFrame) -> Predictions:
     """A model of windows answers on the rows that end one, as the device does."""
+    if not model.accepts_rows and (problem := why_unsuitable(model.ir, table)):
+        raise TreeflashError(problem)
     if not (window := model.ir.window):
         return _predict_rows(model, table)
     samples = read_recording(window, table)

@@ -9,9 +9,14 @@ import pandas as pd
 from treeflash.compiler import ir
 from treeflash.conversion import convert
 from treeflash.drawing import rules_file
+from treeflash.schema.checking import why_unsuitable
+from treeflash.schema.learning import learn_columns
+from treeflash.schema.user_rows import held_rows, inputs_of
 from treeflash.support.errors import TreeflashError
 from treeflash.support.output import write_files
 from treeflash.support.progress import Progress
+from treeflash.tables import source
+from treeflash.tables.clock import read_clock
 from treeflash.training.data.files import with_targets
 from treeflash.training.fitting import Trained, fit_table
 from treeflash.training.metadata import store_metadata
@@ -41,6 +46,7 @@ def train(
     limit: FlashLimit | None,
     destination: Destination,
     progress: Progress,
+    accept_rows: bool = False,
 ) -> tuple[Trained, ir.Model]:
     table, test_table, targets = with_targets(tables, test_tables, settings.targets, settings.class_from)
     budget = limit.budget() if limit else None
@@ -48,7 +54,14 @@ def train(
 
     progress("Saving the model", 0, 0)
     names = [name for target in trained.targets for name in target.class_names]
-    model = convert(trained.whole, destination.model.stem, class_names=names or None).ir
+    # Fitting has already checked the digits.
+    model = convert(trained.whole, destination.model.stem, class_names=names or None, accept_rounding=True).ir
+    columns = learn_columns(held_rows(table, inputs_of(model)), inputs_of(model))
+    rate = read_clock(tables[0]).rate if model.window else None
+    model = replace(model, schema=ir.Schema(columns, "train", model.schema.fit, rate))
+    for test in () if accept_rows else test_tables:
+        if problem := why_unsuitable(model, test):
+            raise TreeflashError(f"{source(test)}: {problem}")
     # A gap that went the busier way, or that only the test rows have, leaves no trace in the tree.
     gaps = [] if trained.windows else trained.inputs.read(table).isna().any()
     model = replace(model, learnt_missing=frozenset(at for at, has_gaps in enumerate(gaps) if has_gaps))

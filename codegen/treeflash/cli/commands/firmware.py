@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from treeflash.cli.options import lang_option, layout_option, model_argument
+from treeflash.cli.model import model_argument
+from treeflash.cli.options import lang_option, layout_option
 from treeflash.cli.printing import command_line, progress_bar
 from treeflash.device.hardware.parts import PARTS
 from treeflash.support.errors import TreeflashError
 
 if TYPE_CHECKING:
     from treeflash import ConvertedModel
+    from treeflash.compiler.ir import Schema
     from treeflash.device.project.options import SavedOptions
 
 sensor_option = click.option(
@@ -70,8 +72,8 @@ def project_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def project_folder(model: "ConvertedModel", output: Path | None) -> Path:
-    return output or Path(f"{model.name}-firmware")
+def project_folder(name: str, output: Path | None) -> Path:
+    return output or Path(f"{name}-firmware")
 
 
 def remembered(folder: Path, forget: bool) -> "SavedOptions":
@@ -80,8 +82,16 @@ def remembered(folder: Path, forget: bool) -> "SavedOptions":
     return SavedOptions() if forget else recall(folder)
 
 
+def remembered_schema(name: str, options: dict[str, Any]) -> "Schema | None":
+    from treeflash.schema.storing import from_data
+    from treeflash.support.names import model_identifier
+
+    stored = remembered(project_folder(model_identifier(name), options["output"]), options["forget"]).schema
+    return from_data(stored) if stored else None
+
+
 def with_remembered(
-    folder: Path, options: dict[str, Any], saved: "SavedOptions", to_stderr: bool = False
+    model: "ConvertedModel", folder: Path, options: dict[str, Any], saved: "SavedOptions", to_stderr: bool = False
 ) -> dict[str, Any]:
     """Each option that was not given takes the value with which the project was last written, and is shown."""
     context = click.get_current_context()
@@ -96,11 +106,13 @@ def with_remembered(
     if words:
         shown = command_line(words).removeprefix("treeflash ")
         click.echo(f"{folder} remembers {shown} (--forget drops them).", err=to_stderr)
+    if saved.schema and model.ir.schema.origin == "model":
+        click.echo(f"What {folder} knew of the readings was for another model. Give this one's --data.", err=to_stderr)
     return options | taken
 
 
 @click.command()
-@model_argument
+@model_argument(remembered=remembered_schema)
 @click.option("--board", help="Such as v3; see `treeflash boards`.  [default: the project's]")
 @project_options
 def firmware(model: "ConvertedModel", output: Path | None, forget: bool, **options: Any) -> None:
@@ -113,8 +125,8 @@ def firmware(model: "ConvertedModel", output: Path | None, forget: bool, **optio
     from treeflash.device.project.saving import save_project
     from treeflash.device.project.setup import Choices
 
-    folder = project_folder(model, output)
-    options = with_remembered(folder, options, saved := remembered(folder, forget))
+    folder = project_folder(model.name, output)
+    options = with_remembered(model, folder, options, saved := remembered(folder, forget))
     if not (board := options.pop("board")):
         raise TreeflashError("Say which board the project is for, with --board. `treeflash boards` lists them.")
     with progress_bar() as progress:

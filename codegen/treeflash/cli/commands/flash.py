@@ -6,8 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treeflash.cli.commands.firmware import project_folder, project_options, remembered, with_remembered
-from treeflash.cli.options import json_option, model_argument, port_option
+from treeflash.cli.commands.firmware import (
+    project_folder,
+    project_options,
+    remembered,
+    remembered_schema,
+    with_remembered,
+)
+from treeflash.cli.model import model_argument
+from treeflash.cli.options import json_option, port_option
 from treeflash.cli.printing import print_json, progress_bar
 from treeflash.support.progress import Progress
 
@@ -18,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@model_argument
+@model_argument(remembered=remembered_schema)
 @click.option("--board", help="Such as v3; see `treeflash boards`.  [default: the project's, or ask]")
 @port_option
 @project_options
@@ -48,8 +55,8 @@ def flash(
     from treeflash.device.project.setup import Choices
     from treeflash.workflows.flashing import flow
 
-    folder = project_folder(model, output)
-    options = with_remembered(folder, options, remembered(folder, forget), to_stderr=as_json)
+    folder = project_folder(model.name, output)
+    options = with_remembered(model, folder, options, remembered(folder, forget), to_stderr=as_json)
     board = options.pop("board")
     target = flow.Target(find_board(board) if board else None, port)
     with talking(to_stderr=as_json) as user:

@@ -3,7 +3,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from treeflash.cli.options import lang_option, layout_option, model_argument
+from treeflash.cli.model import model_argument
+from treeflash.cli.options import lang_option, layout_option
 from treeflash.support.errors import TreeflashError
 from treeflash.support.output import outdated_files, write_files
 from treeflash.support.renumbering import renumbering
@@ -15,7 +16,7 @@ _TEST_ROWS = 5000
 
 
 @click.command()
-@model_argument
+@model_argument()
 @click.option("-o", "--output", type=click.Path(path_type=Path), required=True, metavar="DIR", help="Where to write.")
 @lang_option
 @layout_option

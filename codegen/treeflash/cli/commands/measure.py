@@ -3,17 +3,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from treeflash.cli.options import ChipsOption, data_option, json_option, model_argument
-from treeflash.cli.printing import print_json, progress_bar, read_data
+from treeflash.cli.model import model_argument
+from treeflash.cli.options import ChipsOption, json_option
+from treeflash.cli.printing import print_json, progress_bar
 from treeflash.support.choices import LAYOUTS
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from treeflash import ConvertedModel
 
 
 @click.command()
-@model_argument
-@data_option
+@model_argument(takes_table=True)
 @click.option(
     "--on",
     multiple=True,
@@ -41,7 +43,7 @@ if TYPE_CHECKING:
 @json_option
 def measure(
     model: "ConvertedModel",
-    data: Path | None,
+    data: "pd.DataFrame | None",
     on: tuple[str, ...],
     board: str | None,
     layout: str,
@@ -65,7 +67,7 @@ def measure(
     with progress_bar() as progress:
         measurement = measuring.measure(
             model,
-            read_data(data, progress),
+            data,
             on,
             board=board,
             layout=layout,

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treeflash.cli.options import encoding_option, given_encoding, json_option, model_argument
+from treeflash.cli.model import model_argument
+from treeflash.cli.options import given_encoding, json_option
 from treeflash.cli.printing import console, print_json, progress_bar
 from treeflash.support.errors import TreeflashError
 
@@ -26,10 +27,9 @@ class _Command(click.Command):
 
 
 @click.command(cls=_Command)
-@model_argument
+@model_argument(needs_code=False)
 @click.argument("words", nargs=-1, required=True, metavar="TABLE|READING")
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE.csv", help="[default: print it]")
-@encoding_option
 @json_option
 def predict(model: "ConvertedModel", words: tuple[str, ...], output: Path | None, as_json: bool) -> None:
     """Add MODEL's answers and probabilities to a table, or answer one reading.

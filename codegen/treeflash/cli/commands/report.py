@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from treeflash.cli.options import data_option, given_encoding, json_option, model_argument
+from treeflash.cli.model import model_argument
+from treeflash.cli.options import json_option
 from treeflash.cli.printing import console, print_json, progress_bar
 from treeflash.support.errors import TreeflashError
 from treeflash.support.language import locales, speaking
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from treeflash import ConvertedModel
 
 locale_option = click.option(
@@ -23,8 +26,7 @@ locale_option = click.option(
 
 
 @click.command()
-@model_argument
-@data_option
+@model_argument(takes_table=True)
 @click.option(
     "--target",
     "targets",
@@ -40,7 +42,7 @@ locale_option = click.option(
 @json_option
 def report(
     model: "ConvertedModel",
-    data: Path | None,
+    data: "pd.DataFrame | None",
     targets: tuple[str, ...],
     points: bool,
     output: Path | None,
@@ -49,7 +51,6 @@ def report(
 ) -> None:
     """Write one HTML page that explains MODEL and works offline."""
     from treeflash.support.output import write_files
-    from treeflash.tables import read_table, skipped_lines
     from treeflash.workflows.pages import page_path
     from treeflash.workflows.report import make_report
 
@@ -58,13 +59,10 @@ def report(
     path = page_path(output, model.name)
 
     with progress_bar() as progress, speaking(locale):
-        table = read_table(data, progress, given_encoding()) if data else None
-        made = make_report(model, table, targets, points, progress)
+        made = make_report(model, data, targets, points, progress)
     write_files(path.parent, {path.name: made.html})
 
     terminal = console(stderr=as_json)
-    if table is not None and (skipped := skipped_lines(table)):
-        terminal.print(skipped)
     terminal.print(f"Wrote {path}. Open it in a browser.")
     if made.n_points:
         terminal.print(f"It holds {made.n_points:,} of the table's rows, so share it only as you would share them.")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from treeflash.cli.model import accept_rows_option
 from treeflash.cli.options import ChipsOption, comma_list, encoding_option, given_encoding, json_option, layout_option
 from treeflash.cli.printing import command_line, console, print_json, progress_bar
 
@@ -166,6 +167,7 @@ def _choice(*choices: str) -> click.Choice:
 @layout_option
 @encoding_option
 @click.option("--details", is_flag=True, help="Also print the depth search, more metrics, and the rules of any model.")
+@accept_rows_option
 @json_option
 def train(
     paths: tuple[Path, ...], destination: str | None, tests: tuple[Path, ...], as_json: bool, **options: Any
@@ -187,7 +189,7 @@ def train(
     from treeflash.training.evaluation import summary
     from treeflash.workflows import training
 
-    rules, details = options.pop("rules"), options.pop("details")
+    rules, details, accept_rows = map(options.pop, ("rules", "details", "accept_rows"))
     limit = _flash_limit(*map(options.pop, ("max_flash", "on", "board", "layout")))
     settings = settings_of(**options)
     output = Path(destination or ".")
@@ -210,7 +212,7 @@ def train(
         terminal.print(note)
 
     with progress_bar() as progress:
-        trained, model = training.train(tables, test_tables, settings, limit, files, progress)
+        trained, model = training.train(tables, test_tables, settings, limit, files, progress, accept_rows)
         layout = ["--layout", limit.code(trained.estimator).layout] if limit else []
 
     data = ["--data", _argument((tests or paths)[0]), *(["--encoding", given_encoding()] if given_encoding() else [])]

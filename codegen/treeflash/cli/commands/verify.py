@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treeflash.cli.options import ChipsOption, data_option, json_option, layout_option, model_argument, port_option
-from treeflash.cli.printing import command_line, print_json, progress_bar, read_data
+from treeflash.cli.model import model_argument
+from treeflash.cli.options import ChipsOption, json_option, layout_option, port_option
+from treeflash.cli.printing import command_line, print_json, progress_bar
 from treeflash.support.errors import TreeflashError
 from treeflash.support.output import Kind, check_replaceable
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from treeflash import ConvertedModel
 
 
 @click.command()
-@model_argument
-@data_option
+@model_argument(takes_table=True, reports_rows=True)
 @click.option(
     "--on",
     multiple=True,
@@ -35,7 +37,9 @@ if TYPE_CHECKING:
 @click.option("--max-rows", type=click.IntRange(1), metavar="N", help="Sample the test rows, for a slow target.")
 @click.option("--junit", type=click.Path(path_type=Path), metavar="FILE", help="Also write the result as JUnit XML.")
 @json_option
-def verify(model: "ConvertedModel", data: Path | None, junit: Path | None, as_json: bool, **options: Any) -> None:
+def verify(
+    model: "ConvertedModel", data: "pd.DataFrame | None", junit: Path | None, as_json: bool, **options: Any
+) -> None:
     """Check that the generated code answers as the model does in Python.
 
     It needs no data: rows made from the model's trees reach every leaf, and sit on and beside every threshold.
@@ -50,10 +54,10 @@ def verify(model: "ConvertedModel", data: Path | None, junit: Path | None, as_js
     from treeflash.harness.results.junit import write_junit
 
     with progress_bar() as progress:
-        result = harness.verify(model, read_data(data, progress), progress=progress, **options)
+        result = harness.verify(model, data, progress=progress, **options)
     context = click.get_current_context()
     command = _repeating(context)
-    shown = result if data else replace(result, notes=[])  # with no data, loading the model has warned already
+    shown = replace(result, notes=[]) if data is None else result  # with no data, loading the model has warned already
     click.echo(shown.summary(command), err=as_json)
     if junit:
         write_junit(junit, result, command)

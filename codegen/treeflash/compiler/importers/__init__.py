@@ -1,6 +1,6 @@
 """Reads fitted estimators into the IR: `libraries` reads the trees, and `pipelines` folds the steps into them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -10,10 +10,13 @@ import numpy as np
 from treeflash.compiler import ir
 from treeflash.compiler.importers import libraries
 from treeflash.compiler.importers.cutoffs import with_cutoffs
+from treeflash.compiler.importers.draft import names_in
+from treeflash.compiler.importers.kinds import kind_of, require_fitted
 from treeflash.compiler.importers.pipelines.data_values import declare_data_values
 from treeflash.compiler.importers.pipelines.float32_tables import declare_float32
 from treeflash.compiler.importers.pipelines.folding import fold
-from treeflash.compiler.importers.pipelines.preprocessing import Preprocessing
+from treeflash.compiler.importers.pipelines.model_schema import column_of, columns_shown
+from treeflash.compiler.importers.pipelines.preprocessing import Preprocessing, shown_names
 from treeflash.compiler.importers.precision import check_digits
 from treeflash.compiler.importers.rules import read_rules
 from treeflash.compiler.importers.safe_predict import safely
@@ -22,6 +25,9 @@ from treeflash.rules.model import Rules
 from treeflash.support.errors import TreeflashError
 from treeflash.support.names import model_identifier
 
+KnownSchema = Callable[[tuple[ir.Feature, ...], str], ir.Schema | None]
+"""Gets the features and the digest of the trees, and gives what is known of the readings from outside the model."""
+
 
 def import_model(
     estimator: Any,
@@ -29,26 +35,64 @@ def import_model(
     feature_names: Sequence[str] | None = None,
     class_names: Sequence[str] | None = None,
     accept_rounding: bool = False,
+    known: KnownSchema = lambda features, digest: None,
 ) -> ir.Model:
+    """The result's schema is what the model alone shows."""
     if isinstance(estimator, Rules):
-        typed = read_rules(estimator, name, feature_names)
-        return typed if class_names is None else replace(typed, outputs=_renamed(typed.outputs, list(class_names)))
+        model = read_rules(estimator, name, feature_names)
+        known(model.features, model.id)
+        model = replace(model, schema=ir.Schema(tuple(map(column_of, model.features)), fit=model.id))
+    else:
+        with safely(estimator):
+            model = _import_estimator(estimator, model_identifier(name), feature_names, accept_rounding, known)
+    if class_names is None:
+        return model
+    names = [class_names] if isinstance(class_names, str) else list(class_names)
+    return replace(model, outputs=_renamed(model.outputs, names))
+
+
+def input_names(estimator: Any) -> Sequence[str]:
+    """Of the columns that an estimator takes, without reading its trees."""
+    if isinstance(estimator, Rules):
+        return list(estimator.feature_names_in_)
     with safely(estimator):
         unwrapped = unwrap(estimator)
-        draft = libraries.read(unwrapped.predictor)
-        outputs = with_cutoffs(draft, unwrapped)
-        preprocessing = Preprocessing(unwrapped, draft, feature_names)
-        if not preprocessing.is_direct:
-            declare_float32(preprocessing)
-            declare_data_values(preprocessing)
-            if not accept_rounding:
-                check_digits(preprocessing)
-        features, trees = fold(preprocessing)
-    if class_names is not None:
-        outputs = _renamed(outputs, [class_names] if isinstance(class_names, str) else list(class_names))
+        if (first := unwrapped.first_step) is not None:
+            return shown_names(None, names_in(first), first.n_features_in_)
+        if kind_of(unwrapped.predictor, ("BaseDecisionTree", "BaseEnsemble")):
+            require_fitted(unwrapped.predictor)
+            return shown_names(None, names_in(unwrapped.predictor), unwrapped.predictor.n_features_in_)
+        intake = libraries.read(unwrapped.predictor).intake  # a booster keeps its names among its trees
+    return shown_names(None, intake.names, intake.width)
+
+
+def _import_estimator(
+    estimator: Any, name: str, feature_names: Sequence[str] | None, accept_rounding: bool, known: KnownSchema
+) -> ir.Model:
+    unwrapped = unwrap(estimator)
+    draft = libraries.read(unwrapped.predictor)
+    outputs = with_cutoffs(draft, unwrapped)
+    preprocessing = Preprocessing(unwrapped, draft, feature_names)
+    digest = draft.digest
+    schema = known(preprocessing.features, digest)
+    if not preprocessing.is_direct:
+        _declare_values(preprocessing, schema, accept_rounding)
+    features, trees = fold(preprocessing)
     trees = trees if draft.has_inner_values else tuple(map(_with_inner_values, trees))
-    learnt = _learnt_missing(preprocessing)
-    return ir.Model(model_identifier(name), unwrapped.kind, draft.task, features, outputs, trees, draft.rule, learnt)
+    model = ir.Model(name, unwrapped.kind, draft.task, features, outputs, trees, draft.rule)
+    shown = ir.Schema(columns_shown(preprocessing, model), fit=digest)
+    return replace(model, learnt_missing=_learnt_missing(preprocessing), schema=shown)
+
+
+def _declare_values(preprocessing: Preprocessing, schema: ir.Schema | None, accept_rounding: bool) -> None:
+    """What each reading stands for: as the schema says, and for the rest as the model shows."""
+    types = [column.type for column in schema.columns] if schema else []
+    declare_float32(preprocessing, types)
+    declare_data_values(preprocessing)
+    for position, column in enumerate(schema.columns if schema else ()):
+        preprocessing.declare(position, column=column)
+    if not accept_rounding:
+        check_digits(preprocessing)
 
 
 def _with_inner_values(tree: ir.Tree) -> ir.Tree:

@@ -1,5 +1,6 @@
 """A predictor as its library has it: trees over the columns that reach it, which may be a pipeline's output."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -79,6 +80,12 @@ class Draft:
             raise damaged("a base score or a weight is not finite")
         for tree in self.trees:
             _check_tree(tree, self.intake.width, n_scores)
+
+    @property
+    def digest(self) -> str:
+        """Of the splits as the library has them, which no name, scaler or table changes."""
+        splits = (np.compress(tree.left != ir.LEAF, [tree.column, tree.threshold], axis=1) for tree in self.trees)
+        return hashlib.sha256(b"".join(part.astype("<f8").tobytes() for part in splits)).hexdigest()[:16]
 
 
 def _check_tree(tree: Nodes, n_columns: int, n_scores: int) -> None:

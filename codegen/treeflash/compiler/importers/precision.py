@@ -42,8 +42,8 @@ def why_rounding_matters(features: Sequence[ir.Feature], held_as_float32: bool) 
     if held_as_float32:
         return (
             f"This table holds {listed} as float32, and the model shows no sign of a fit on float32. The code answers "
-            "as it does for the same decimals in float64, and here the last bit decides. Fit and check on the table "
-            "before it is cast to float32. --accept-rounding (accept_rounding=True) takes the model as it is."
+            "as it does for the same decimals in float64, and here the last bit decides. Say that the readings are "
+            "float32, with --float32 (float32=True)."
         )
     return too_many_digits(names)
 
@@ -56,7 +56,8 @@ def check_digits(preprocessing: Preprocessing) -> None:
     names = [
         source.name
         for source in preprocessing.sources
-        if source in collapsed or (source in unrounded and _is_too_fine(preprocessing, source))
+        if not preprocessing.inputs[source.position].feature.float32
+        and (source in collapsed or (source in unrounded and _is_too_fine(preprocessing, source)))
     ]
     if names:
         raise TooManyDigits(names)

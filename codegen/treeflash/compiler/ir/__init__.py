@@ -2,6 +2,7 @@
 
 from treeflash.compiler.ir.answers import INVALID, NO_CLASS, Answers
 from treeflash.compiler.ir.model import Category, Cutoff, Feature, Link, Model, Output, Sum, Task, WeightedMedian
+from treeflash.compiler.ir.schema import Column, Schema
 from treeflash.compiler.ir.tree import LEAF, NO_SET, Tree
 from treeflash.compiler.ir.window import Window
 
@@ -12,11 +13,13 @@ __all__ = [
     "NO_SET",
     "Answers",
     "Category",
+    "Column",
     "Cutoff",
     "Feature",
     "Link",
     "Model",
     "Output",
+    "Schema",
     "Sum",
     "Task",
     "Tree",

@@ -1,12 +1,16 @@
 """A model: what it reads, its trees, and how their leaves become an answer."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
+
 from treeflash.compiler.ir.identity import encoded
-from treeflash.compiler.ir.tree import Tree
+from treeflash.compiler.ir.schema import Column, Schema
+from treeflash.compiler.ir.tree import NO_SET, Tree
 from treeflash.compiler.ir.window import Window
 
 Label = bool | int | float | str
@@ -40,6 +44,7 @@ class Feature:
     # What a reading stands for where that is not its shortest decimal. The thresholds allow for it, so code need not.
     float32: bool = False  # the estimator was fitted on float32 here, and a reading stands for itself
     stand_ins: tuple[float, ...] = ()  # each of these numbers is what its own float32 stands for
+    column: Column | None = field(default=None, compare=False)  # what a table shows, which comes before those
 
     @property
     def unknown(self) -> int:
@@ -123,6 +128,7 @@ class Model:
     rule: Sum | WeightedMedian
     learnt_missing: frozenset[int] = frozenset()  # features that surely had gaps in training; others may have too
     window: Window | None = None  # if the features are statistics of samples
+    schema: Schema = field(default_factory=Schema)
 
     @property
     def n_scores(self) -> int:
@@ -142,6 +148,14 @@ class Model:
     @property
     def n_leaves(self) -> int:
         return sum(int(tree.is_leaf.sum()) for tree in self.trees)
+
+    @cached_property
+    def thresholds(self) -> list[NDArray[np.float32]]:
+        """For each feature, the distinct finite numbers that a split compares it with, sorted."""
+        compares = [~tree.is_leaf & (tree.category_set == NO_SET) & np.isfinite(tree.threshold) for tree in self.trees]
+        pairs = [tree.feature[at] + 1j * tree.threshold[at] for tree, at in zip(self.trees, compares, strict=True)]
+        distinct = np.unique(np.concatenate(pairs))
+        return np.split(distinct.imag.astype(np.float32), np.searchsorted(distinct.real, range(1, len(self.features))))
 
     @cached_property
     def id(self) -> str:

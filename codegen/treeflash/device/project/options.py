@@ -6,10 +6,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from treeflash.compiler.ir import Model
 from treeflash.device.hardware.boards import MEGABYTE, Board
 from treeflash.device.project.manifest import digest, read_manifest
 from treeflash.device.project.migration import read_first_format
 from treeflash.device.project.setup import Choices
+from treeflash.schema.storing import as_data
 from treeflash.support.errors import TreeflashError
 
 OPTIONS_FILE = ".treeflash-options.json"
@@ -33,10 +35,12 @@ class SavedOptions:
     options: dict[str, Any] = field(default_factory=dict)  # the board's name, and the fields of Choices
     model_names: list[str] = field(default_factory=list)  # the latest, and earlier ones that the user's code has
     has_small_flash: bool = False  # as `flash` found that board
+    schema: dict[str, Any] | None = None  # of the model's readings, where that is more than the model shows
 
     @classmethod
-    def of(cls, board: Board, choices: Choices, model_names: list[str]) -> "SavedOptions":
-        return cls({"board": board.name, **asdict(choices)}, model_names, board.has_small_flash)
+    def of(cls, board: Board, choices: Choices, model_names: list[str], model: Model) -> "SavedOptions":
+        schema = None if model.schema.origin == "model" else as_data(model)
+        return cls({"board": board.name, **asdict(choices)}, model_names, board.has_small_flash, schema)
 
     def as_found(self, board: Board) -> Board:
         is_small = self.has_small_flash and self.options.get("board") == board.name

@@ -87,7 +87,7 @@ def plan_project(
         ours |= {**code.files, "treeflash_setup.py": render("firmware/treeflash_setup.py.j2", **values)}
         users = {"treeflash_sensors.py": render("firmware/treeflash_sensors.py.j2", **values)}
     readme = {"README.md": render("firmware/README.md.j2", **values, wiring=list(wiring(setup, board)))}
-    saved = SavedOptions.of(board, choices, [model.name, *former])
+    saved = SavedOptions.of(board, choices, [model.name, *former], model.ir)
     return Project(model.ir.id, board, choices.lang, setup, code, ours | users | readme, saved)
 
 

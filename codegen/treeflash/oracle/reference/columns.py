@@ -67,7 +67,8 @@ def _numbers(feature: ir.Feature, readings: Rows, decimals: NDArray[np.float64])
     """Whatever the model declares, each number rounds to its reading: it is one that a table could hold."""
     if feature.float32:
         return readings
-    return _replaced(decimals, readings, feature.stand_ins, np.array(feature.stand_ins, np.float64))
+    numbers = _replaced(decimals, readings, feature.stand_ins, np.array(feature.stand_ins, np.float64))
+    return feature.column.numbers(readings, numbers) if feature.column else numbers
 
 
 def _labelled(feature: ir.Feature, readings: Rows, numbers: NDArray[Any]) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from treeflash.conversion import ConvertedModel
 from treeflash.device.hardware.boards import Board, find_board
 from treeflash.harness.sources import find_source
 from treeflash.harness.targets.runner import CodeFault
-from treeflash.harness.user_rows import user_rows
+from treeflash.schema.user_rows import user_rows
 from treeflash.support.choices import LAYOUTS
 from treeflash.support.errors import ToolError, TreeflashError
 from treeflash.support.output import write_files

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from treeflash.compiler.emitters import naming
 from treeflash.compiler.emitters.c.arrays import Array, hexadecimal, of_numbers
 from treeflash.compiler.emitters.fields import field
-from treeflash.compiler.emitters.literals import c_float
+from treeflash.compiler.emitters.literals import c_comment, c_float
 from treeflash.compiler.ir import Task
 from treeflash.compiler.ir.floats import to_key
 from treeflash.compiler.lowering import Program
@@ -33,6 +33,9 @@ class Spelling:
         self.features = [f"{prefix}_{constant}" for constant in naming.feature_constants(model)]
         self.classes = [[f"{prefix}_{constant}" for constant in each] for each in naming.class_constants(model)]
         self.categories = naming.categories(model)
+        ranges = [column.range_in_words for column in model.schema.columns] or [""] * len(model.features)
+        self.seen = [words and f": {c_comment(words)}" for words in ranges]
+        self.has_ranges = any(column.range for column in model.schema.columns)
         self.leaf_type = "unsigned" if program.form.highest_leaf < 2**14 else "uint32_t"
         # The trees read the caller's floats, or the bits of a copy that holds ranks and marks what is missing.
         self.row, self.reading_type = ("row", "int32_t") if program.inputs.rewrites_row else ("x", "float")

@@ -3,22 +3,37 @@
 No estimator records this, so each test here looks for a trace of it. With no trace, the table is taken to be float64.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from treeflash.compiler import ir
 from treeflash.compiler.importers.pipelines.lineage import Shape
+from treeflash.compiler.importers.pipelines.midpoints import Midpoints
 from treeflash.compiler.importers.pipelines.preprocessing import Preprocessing
 from treeflash.compiler.importers.pipelines.summaries import summaries
 from treeflash.compiler.importers.pipelines.transformed import TOP, TransformedColumns
 from treeflash.compiler.ir import floats
+from treeflash.compiler.ir.schema import ValueType
 
 _KEEP_THE_TYPE = ("data_min_", "max_abs_", "center_", "lambdas_")  # what scalers learn
+_VALUES_KEPT = ("data_min_", "data_max_", "max_abs_", "center_")
+_SIGNIFICANT = 2.5  # standard deviations, in a sign test
 
 
-def declare_float32(preprocessing: Preprocessing) -> None:
+def declare_float32(preprocessing: Preprocessing, types: Sequence[ValueType]) -> None:
+    """`types` are a table's, if there is one. A file has no float32, so there the traces still count."""
+    if "float32" in types:
+        _declare(preprocessing, (at for at, kind in enumerate(types) if kind == "float32"))
+    elif "widened" not in types:  # such values leave the same traces
+        _declare_by_traces(preprocessing)
+        _declare_widened_by_traces(preprocessing)
+        _declare_by_midpoints(preprocessing)
+
+
+def _declare_by_traces(preprocessing: Preprocessing) -> None:
     steps = {id(step): step for source in preprocessing.sources for step in source.scalers}
     in_float32 = {key for key, step in steps.items() if _was_given_float32(step)}
     found = {it.position for it in preprocessing.sources if any(id(step) in in_float32 for step in it.scalers)}
@@ -28,12 +43,44 @@ def declare_float32(preprocessing: Preprocessing) -> None:
     elif (lead > 0).any():
         found |= set(np.flatnonzero(lead > 0 if (lead < 0).any() else lead >= 0).tolist())
     if preprocessing.draft.intake.data_goes_left is False:
-        is_certain = any(hasattr(step, name) for step in steps.values() for name in _KEEP_THE_TYPE)
-        found = _as_xgboost_shows(preprocessing, found, may_be_all=not found and not is_certain)
+        found = _as_xgboost_shows(preprocessing, found, may_be_all=not found and not _knows_the_type(preprocessing))
     _declare(preprocessing, found)
     for source in preprocessing.sources:
         if any(it.is_narrow and it.is_float32 and not it.is_typed for it in summaries(preprocessing, source)):
             _declare(preprocessing, [source.position])
+
+
+def _declare_widened_by_traces(preprocessing: Preprocessing) -> None:
+    """A scaler that was given float64 remembers a value that is exactly a float32, as 9.300000190734863 is."""
+    kept = {}
+    for source in preprocessing.sources:
+        learnt = [(getattr(step, name, None), at) for step, at in source.readers for name in _VALUES_KEPT]
+        values = np.array([each[at] for each, at in learnt if each is not None and each.dtype == np.float64])
+        if values.size and _fits_bits(values, 25).all():  # a median can have one more bit
+            kept[source.position] = values
+    if any(not _is_count(values).all() for values in kept.values()):
+        _declare_widened(preprocessing, kept)
+
+
+def _declare_by_midpoints(preprocessing: Preprocessing) -> None:
+    """A StandardScaler keeps no value, and whole numbers leave no trace in its sums. Then the thresholds may tell."""
+    if _knows_the_type(preprocessing) or not (midpoints := Midpoints.of(preprocessing)):
+        return
+    before = best = preprocessing.inputs
+    known = midpoints.reproduced(preprocessing)
+    # The finer arithmetic comes nearer by chance too, so its losses count double.
+    for declare, penalty in (_declare, 1), (_declare_widened, 2):
+        preprocessing.inputs = list(before)
+        declare(preprocessing, range(len(before)))
+        found = midpoints.reproduced(preprocessing)
+        gained, lost = (found & ~known).sum(), (known & ~found).sum()
+        if gained - penalty * lost > _SIGNIFICANT * np.sqrt(gained + lost):
+            best, known = preprocessing.inputs, found
+    preprocessing.inputs = best
+
+
+def _knows_the_type(preprocessing: Preprocessing) -> bool:
+    return any(hasattr(step, name) for it in preprocessing.sources for step in it.scalers for name in _KEEP_THE_TYPE)
 
 
 def _was_given_float32(step: Any) -> bool:
@@ -61,12 +108,14 @@ def _has_float32_sums(scaler: Any) -> bool:
 
 
 def _float32_edges(preprocessing: Preprocessing) -> NDArray[np.float64]:
-    """For each input, how many more of histogram boosting's edges look like float32 than do not.
+    """For each input, how many more of a booster's bin edges look like float32 than do not.
 
     An edge is a value or the midpoint of two, which has a few more bits than a float32's 24.
     """
     intake, lead = preprocessing.draft.intake, np.zeros(len(preprocessing.inputs))
-    for column, edges in intake.edges.items() if intake.data_goes_left else ():
+    for column, edges in intake.edges.items() if not intake.float32 else ():
+        if intake.data_goes_left is None:  # LightGBM moves each up by a last bit, and puts a pair around zero
+            edges = np.nextafter(edges[np.abs(edges) > 1e-34][1:-1], -np.inf)
         if preprocessing.columns[column].shape in (Shape.PLAIN, Shape.SCALED):
             is_long = ~_fits_bits(edges, 32)
             lead[preprocessing.columns[column].source.position] += (~is_long & ~_is_count(edges)).sum() - is_long.sum()
@@ -114,3 +163,9 @@ def _declare(preprocessing: Preprocessing, positions: Iterable[int]) -> None:
         entry = preprocessing.inputs[position]
         if not entry.holds_objects and all(code == value for code, value in entry.meanings.items()):
             preprocessing.declare(position, float32=True)
+
+
+def _declare_widened(preprocessing: Preprocessing, positions: Iterable[int]) -> None:
+    for position in positions:
+        if not (feature := preprocessing.inputs[position].feature).categories:
+            preprocessing.declare(position, float32=False, column=ir.Column(feature.name, "widened"))

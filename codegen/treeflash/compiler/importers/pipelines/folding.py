@@ -20,11 +20,7 @@ Sides = NDArray[np.bool_]  # True for left
 
 
 def fold(preprocessing: Preprocessing) -> tuple[tuple[ir.Feature, ...], tuple[ir.Tree, ...]]:
-    read = {column.source.position for column in preprocessing.columns}
-    features = [
-        replace(entry.feature, ignored=position not in read and entry.feature.accepts_missing and not entry.meanings)
-        for position, entry in enumerate(preprocessing.inputs)
-    ]
+    features = list(preprocessing.features)
     draft = preprocessing.draft
     if preprocessing.is_direct and not draft.intake.blanks and not draft.intake.codes:
         return tuple(features), tuple(map(_unchanged, draft.trees))

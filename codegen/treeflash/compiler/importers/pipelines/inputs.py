@@ -99,6 +99,8 @@ def as_table(
         if feature.stand_ins and not meaning:
             found = pd.Index(np.array(feature.stand_ins, np.float32)).get_indexer(readings)
             numbers[found >= 0, position] = np.take(feature.stand_ins, found[found >= 0])
+        if feature.column and not meaning:
+            numbers[:, position] = feature.column.numbers(readings, numbers[:, position])
         if entry.holds_objects:
             others[position] = pd.Series(entry.values(readings, numbers[:, position]), dtype=object)
         elif feature.float32:

@@ -43,6 +43,14 @@ class Preprocessing:
     def takes_an_array(self) -> bool:
         return self._names is None
 
+    @property
+    def features(self) -> tuple[ir.Feature, ...]:
+        read = {column.source.position for column in self.columns}
+        return tuple(
+            replace(entry.feature, ignored=at not in read and entry.feature.accepts_missing and not entry.meanings)
+            for at, entry in enumerate(self.inputs)
+        )
+
     def questions(self, *shapes: Shape) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         """The column and the threshold of each distinct split on a number in columns of these shapes, in order."""
         columns, thresholds = self._questions.real.astype(np.intp), self._questions.imag

@@ -21,6 +21,7 @@ class Summary:
     rows: float
     sums: NDArray[np.float64]  # each is a sum of the column's values
     variance: float | None = None  # then the one sum is of them all
+    is_range: bool = False  # `low` and `high` are the extremes
 
     @property
     def is_narrow(self) -> bool:
@@ -69,8 +70,10 @@ def _of_step(step: Any, position: int, rows: float) -> Summary | None:
         rows = float(np.broadcast_to(step.n_samples_seen_, step.n_features_in_)[position])
         return Summary(mean - reach, mean + reach, rows, np.array([mean * rows]), variance)
     if (low := fitted("data_min_")) is not None:
-        return Summary(low, high := fitted("data_max_"), step.n_samples_seen_, np.array([low, high]))
+        return Summary(low, high := fitted("data_max_"), step.n_samples_seen_, np.array([low, high]), is_range=True)
     if (median := fitted("center_")) is not None and (half := fitted("scale_")) is not None:
         return Summary(median - half, median + half, rows, np.array([2 * median, 4 * half]))
     edges = step.quantiles_[:, position] if hasattr(step, "quantiles_") else fitted("bin_edges_")
-    return None if edges is None else Summary(edges[0], edges[-1], rows, np.array(edges[[0, -1]], np.float64))
+    if edges is None:
+        return None
+    return Summary(edges[0], edges[-1], rows, np.array(edges[[0, -1]], np.float64), is_range=True)

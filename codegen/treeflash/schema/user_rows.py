@@ -6,13 +6,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from treeflash.compiler.ir import Feature
+from treeflash.compiler.ir import Feature, Model, Window
 from treeflash.support.errors import TreeflashError
 from treeflash.tables import as_held
 
 
 def user_rows(rows: Any, features: tuple[Feature, ...]) -> NDArray[np.float32]:
     return as_readings(held_rows(rows, features))
+
+
+def inputs_of(model: Model) -> tuple[Feature, ...]:
+    """What a table has columns for: the features or, in a model of windows, the channels."""
+    return channels_as_features(model.window) if model.window else model.features
+
+
+def channels_as_features(window: Window) -> tuple[Feature, ...]:
+    return tuple(Feature(channel.name) for channel in window.channels)
 
 
 def as_readings(held: pd.DataFrame) -> NDArray[np.float32]:

@@ -1,0 +1,94 @@
+"""MODEL, and the options for reading it."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from treeflash.cli.options import InputOption, comma_list, encoding_option
+from treeflash.cli.printing import progress_bar, read_data
+
+Command = Callable[..., Any]
+
+_FILE = click.Path(path_type=Path)
+
+
+_option = functools.partial(click.option, cls=InputOption)
+
+accept_rows_option = _option(
+    "--accept-rows", is_flag=True, help="Go on even if a table's rows are unlike those that the model learnt from."
+)
+_PARAMETERS = (
+    click.argument("model", type=_FILE),
+    _option("--data", type=_FILE, metavar="TABLE", help="Your readings; best is the table that MODEL was fitted on."),
+    encoding_option,
+    _option("--name", help="Names the files and functions.  [default: the model file's name]"),
+    _option("--feature-names", callback=comma_list, metavar="A,B,...", help="For a model fitted without them."),
+    _option("--class-names", callback=comma_list, metavar="A,B,...", help="Text to show for each class."),
+    _option("--labels", type=_FILE, metavar="FILE", help="Or a saved LabelEncoder, or a list of class names."),
+    _option("--scaler", type=_FILE, multiple=True, metavar="FILE", help="Fold in a saved scaler. Repeatable."),
+    _option("--entry", multiple=True, metavar="KEY", help="Take this entry of a saved dict or list. Repeatable."),
+    _option("--float32", is_flag=True, help="MODEL was fitted on float32 readings."),
+    _option("--accept-rounding", is_flag=True, help="Convert even if rounding a reading to float32 changes answers."),
+    accept_rows_option,
+    _option("--trust", is_flag=True, help="Load any type that the files hold. That can run their code."),
+)
+
+
+def model_argument(
+    *,
+    takes_table: bool = False,
+    reports_rows: bool = False,
+    needs_code: bool = True,
+    remembered: Callable[[str, dict[str, Any]], Any] = lambda name, options: None,
+) -> Callable[[Command], Command]:
+    """The command gets a ConvertedModel as `model`.
+
+    With `takes_table`, it also gets the table of --data as `data`. With `reports_rows`, unsuitable rows are left for it
+    to report. Without `needs_code`, only Python answers, so rounding does not matter. `remembered` gives the schema that stands in for --data, from the model's name and the other options.
+    """
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_model(model: Path, data: Path | None, name: str | None, trust: bool, **options: Any) -> Any:
+            from treeflash.conversion import Unsuitable, convert
+            from treeflash.loading import load
+            from treeflash.loading.labels import read_labels
+
+            estimator, name, labels = load(model, trust), name or model.stem, options.pop("labels")
+            accept_rounding, float32 = options.pop("accept_rounding"), options.pop("float32")
+            with progress_bar() as progress:
+                table = read_data(data, progress)
+            try:
+                converted = convert(
+                    estimator,
+                    name,
+                    options.pop("feature_names"),
+                    options.pop("class_names"),
+                    scaler=[load(path, trust) for path in options.pop("scaler")],
+                    labels=read_labels(labels, trust) if labels else None,
+                    entries=options.pop("entry"),
+                    data=remembered(name, options) if table is None else table,
+                    float32=float32,
+                    accept_rounding=accept_rounding or not needs_code,
+                    accept_rows=options.pop("accept_rows"),
+                )
+            except Unsuitable as error:
+                if not reports_rows:
+                    raise
+                converted = error.model
+            converted = replace(converted, accepts_rounding=accept_rounding or float32)
+            if converted.note:
+                click.echo(f"{model}: {converted.note}", err=True)
+            if converted.warning:
+                click.echo(f"Warning: {converted.warning}", err=True)
+            return command(model=converted, **({"data": table} if takes_table else {}), **options)
+
+        for parameter in reversed(_PARAMETERS):
+            parameter(with_model)
+        return with_model
+
+    return decorate

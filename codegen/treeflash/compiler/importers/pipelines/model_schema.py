@@ -1,0 +1,143 @@
+"""What a model alone shows of its readings, in its thresholds, its node counts and its scalers."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from treeflash.compiler import ir
+from treeflash.compiler.importers.pipelines.folding import fold
+from treeflash.compiler.importers.pipelines.lineage import Shape, Source
+from treeflash.compiler.importers.pipelines.preprocessing import Preprocessing
+from treeflash.compiler.importers.pipelines.summaries import Summary, summaries
+from treeflash.compiler.ir.floats import as_decimals
+from treeflash.compiler.ir.grids import Numbers, common_steps, decimal_half_step, is_multiple, rounding_error
+from treeflash.compiler.ir.schema import Range
+
+_DEVIATIONS = 6  # from the mean: whatever the distribution, under 3% of the values lie further
+_ENOUGH_THRESHOLDS = 8  # to stand for a column's range
+_FEW_BEYOND = 0.03  # of the training rows; more may be a whole class, at any distance
+_LARGEST_DENOMINATOR = 2**15  # 3.3 / 4095 is 11 / 13650
+
+
+def column_of(feature: ir.Feature) -> ir.Column:
+    if feature.categories:
+        return ir.Column(feature.name, "category", categories=tuple(it.name for it in feature.categories))
+    return ir.Column(feature.name, "float32" if feature.float32 else "unknown")
+
+
+def columns_shown(preprocessing: Preprocessing, model: ir.Model) -> tuple[ir.Column, ...]:
+    columns, spans = [], _threshold_spans(model)
+    in_doubt = set() if preprocessing.is_direct else _in_doubt(preprocessing, model)
+    for source, feature, span in zip(preprocessing.sources, model.features, spans, strict=True):
+        column = column_of(feature)
+        if not feature.categories:
+            remembered = list(summaries(preprocessing, source))
+            seen = next(((float(it.low), float(it.high)) for it in remembered if it.is_range), None)
+            usual = seen or next((_around_mean(it) for it in remembered if it.variance is not None), span)
+            column = replace(column, range=seen, usual=usual, is_scaled=bool(source.scalers))
+        columns.append(replace(column, is_in_doubt=source.position in in_doubt))
+    return tuple(columns)
+
+
+def _around_mean(summary: Summary) -> Range:
+    mean, reach = (summary.low + summary.high) / 2, _DEVIATIONS * np.sqrt(summary.variance or 0)
+    return float(mean - reach), float(mean + reach)
+
+
+def _threshold_spans(model: ir.Model) -> list[Range | None]:
+    """Twice as wide as a feature's thresholds. An end is open where many training rows lay beyond it."""
+    has_enough = np.array([len(found) >= _ENOUGH_THRESHOLDS for found in model.thresholds])
+    ends = np.array([found[[0, -1]] if len(found) else [np.nan] * 2 for found in model.thresholds], np.float64)
+    widths = ends[:, 1] - ends[:, 0]
+    is_open = np.zeros(ends.shape, bool)
+    for tree in model.trees:
+        splits = np.flatnonzero(~tree.is_leaf)
+        features = tree.feature[splits]
+        for side, child in enumerate((tree.left, tree.right)):
+            is_outermost = np.abs(tree.threshold[splits] - ends[features, side]) <= widths[features] / 20
+            has_many = tree.samples[child[splits]] > _FEW_BEYOND * tree.samples[0]
+            is_open[features[is_outermost & has_many], side] = True
+    spans = np.where(is_open, [-np.inf, np.inf], ends + np.outer(widths, [-0.5, 0.5])).tolist()
+    return [(low, high) if known else None for (low, high), known in zip(spans, has_enough, strict=True)]
+
+
+def _in_doubt(preprocessing: Preprocessing, model: ir.Model) -> set[int]:
+    """The inputs with a threshold that may lie on one of their values, where only a table can tell its side."""
+    is_float64 = not preprocessing.draft.intake.float32
+    shapes = set(Shape) - {Shape.ENCODED} - (set() if is_float64 else {Shape.PLAIN})
+    unrounded = {column.source for column in preprocessing.columns if column.shape in shapes}
+    found, approximate = set(), []
+    for source in unrounded:
+        feature = model.features[source.position]
+        column = feature.column or column_of(feature)
+        if feature.float32 or feature.categories or column.type in ("decimal", "widened"):
+            continue
+        if column.grid and column.grid.error:
+            approximate.append(column)
+        elif (
+            not column.grid
+            and (thresholds := model.thresholds[source.position]).size
+            and (_shows_computed_grid(preprocessing, source, thresholds) or _repeats_computed_quantiles(source))
+        ):
+            found.add(source.position)
+    return found | (_moved_by_error(preprocessing, approximate) if approximate else set())
+
+
+def _moved_by_error(preprocessing: Preprocessing, approximate: list[ir.Column]) -> set[int]:
+    """Folds with the grids at each end of their error, and compares."""
+    before, folds = list(preprocessing.inputs), []
+    for sign in (-1, 1):
+        for position, entry in enumerate(before):
+            if (column := entry.feature.column) in approximate and (grid := column.grid):
+                moved = replace(grid, offset=grid.offset + sign * grid.error)
+                preprocessing.declare(position, column=replace(column, grid=moved))
+        folds.append(fold(preprocessing)[1])
+    preprocessing.inputs = before
+    pairs = zip(*folds, strict=True)
+    return {at for low, high in pairs for at in low.feature[low.threshold != high.threshold].tolist()}
+
+
+def _shows_computed_grid(preprocessing: Preprocessing, source: Source, found: np.ndarray) -> bool:
+    """A threshold is a value or the midpoint of two, so the thresholds of a grid lie on its half steps."""
+    thresholds = found[(np.abs(found) > 1e-34) & (np.abs(found) < 1e38)].astype(np.float64)
+    if not thresholds.size:
+        return False
+    remembered = list(summaries(preprocessing, source))
+    error = rounding_error(thresholds, max((it.high - it.low for it in remembered), default=0))
+    if half_step := decimal_half_step(thresholds, error):
+        # A float32 predictor rounds off the last bit in which `celsius * 9 / 5 + 32` differs from a decimal.
+        return not preprocessing.draft.intake.float32 and _has_odd_step(thresholds, half_step, error)
+    # A few thresholds show no step by themselves, but a scaler's sums may name one.
+    fractions = (_as_fraction(number) for it in remembered for number in it.sums)
+    halves = [0.5 / it.denominator / lost for it in fractions if it for lost in range(1, 34)]  # a factor may cancel
+    if any(half > 100 * error and is_multiple(thresholds, half, error).all() for half in halves):
+        return True
+    # Behind a curve, the midpoints of decimals are all a little to one side.
+    is_curved = any(column.is_curved for column in preprocessing.columns if column.source is source)
+    return any(not decimal_half_step(run - run[0] * is_curved, error) for run, _ in common_steps(thresholds, error))
+
+
+def _repeats_computed_quantiles(source: Source) -> bool:
+    """A QuantileTransformer jumps at each value that the table repeats, which draws thresholds to those values."""
+    for step, position in source.readers:
+        if hasattr(step, "quantiles_"):
+            values, counts = np.unique(step.quantiles_[:, position], return_counts=True)
+            repeated = values[counts > 1]
+            return bool((as_decimals(repeated) != repeated).sum() > 2)  # one may be an imputed mean
+    return False
+
+
+def _has_odd_step(thresholds: Numbers, half_step: float, error: float) -> bool:
+    """Whether decimals go in steps such as 0.18, which come from a conversion. Whole numbers are always exact."""
+    counts = np.round(thresholds[is_multiple(thresholds, half_step, error)] / half_step).astype(np.int64)
+    step = int(np.gcd.reduce(np.diff(counts)))
+    odd_part = step // np.gcd(step, 10**9)
+    return half_step < 0.5 and odd_part > 1 and (len(counts) - 1) * np.log10(odd_part) > 3
+
+
+def _as_fraction(number: float) -> Fraction | None:
+    if not np.isfinite(number):
+        return None
+    fraction = Fraction(number).limit_denominator(_LARGEST_DENOMINATOR)
+    return fraction if abs(fraction - number) <= abs(number) * 2.0**-48 else None

@@ -1,0 +1,99 @@
+"""Chooses a model's schema: what `train` stored, else what the user's table shows, else what the model does."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from treeflash.compiler import ir
+from treeflash.compiler.importers.pipelines.model_schema import column_of
+from treeflash.schema.checking import why_unsuitable
+from treeflash.schema.learning import learn_columns
+from treeflash.schema.storing import from_data
+from treeflash.schema.user_rows import channels_as_features, held_rows
+from treeflash.support.errors import TreeflashError
+
+
+@dataclass
+class SchemaSources:
+    """`choose` runs while the model is imported, since the schema moves its thresholds. `attach` runs afterwards."""
+
+    estimator: Any
+    window: ir.Window | None
+    table: Any = None
+    remembered: ir.Schema | None = None  # by a firmware project
+    is_float32: bool = False
+    _chosen: ir.Schema | None = None
+
+    def choose(self, features: tuple[ir.Feature, ...], fit: str) -> ir.Schema | None:
+        inputs = channels_as_features(self.window) if self.window else features
+        stored = self._from_train.get("schema")
+        if not (chosen := _if_current(stored and from_data(stored), inputs, fit)):
+            if self.table is not None:
+                chosen = ir.Schema(learn_columns(held_rows(self.table, inputs), inputs), "user", fit)
+            else:
+                chosen = _if_current(self.remembered, inputs, fit)
+        self._chosen = chosen
+        if self.window:  # the trees take its statistics
+            return _as_float32(ir.Schema(tuple(map(column_of, features))))
+        return _as_float32(chosen or ir.Schema(tuple(map(column_of, features)))) if self.is_float32 else chosen
+
+    def attach(self, model: ir.Model) -> tuple[ir.Model, str | None]:
+        """The model with its schema, and why the table does not suit it, if it does not."""
+        shown, chosen = model.schema, self._chosen
+        if window := model.window:
+            shown = replace(shown, columns=tuple(ir.Column(it.name, usual=it.limits) for it in window.channels))
+        elif self._from_train and (chosen or "schema" not in self._from_train):
+            # `train` makes a model round any computed column to float32 itself.
+            shown = replace(shown, columns=tuple(replace(it, is_in_doubt=False) for it in shown.columns))
+        model = replace(model, schema=shown)
+        is_learnt = self.table is not None and chosen and chosen.origin != "train"
+        reference = model if is_learnt else _with_schema(model, chosen)
+        if self.table is not None and (problem := why_unsuitable(reference, self.table)):
+            return reference, problem
+        model = _with_schema(model, chosen)
+        return (replace(model, schema=_as_float32(model.schema)) if self.is_float32 else model), None
+
+    @property
+    def _from_train(self) -> dict[str, Any]:
+        stored = getattr(self.estimator, "treeflash_", None)
+        return stored if isinstance(stored, dict) else {}
+
+
+def _if_current(schema: ir.Schema | None, inputs: tuple[ir.Feature, ...], fit: str) -> ir.Schema | None:
+    return schema if schema and schema.fit == fit and len(schema.columns) == len(inputs) else None
+
+
+def _as_float32(schema: ir.Schema) -> ir.Schema:
+    columns = (it if it.type == "category" else replace(it, type="float32") for it in schema.columns)
+    return replace(schema, columns=tuple(columns), origin="train" if schema.origin == "train" else "user")
+
+
+def _with_schema(model: ir.Model, schema: ir.Schema | None) -> ir.Model:
+    if schema is None:
+        return model
+    columns = tuple(
+        replace(known, name=shown.name, is_scaled=shown.is_scaled, is_in_doubt=shown.is_in_doubt)
+        for known, shown in zip(schema.columns, model.schema.columns, strict=True)
+    )
+    return replace(model, schema=replace(schema, columns=columns))
+
+
+def require_exact(model: ir.Model) -> None:
+    """Stops where a threshold may lie on a computed value, and nothing says on which side that value falls."""
+    if not (columns := [column for column in model.schema.columns if column.is_in_doubt]):
+        return
+    names = ", ".join(repr(column.name) for column in columns[:5]) + ", ..." * (len(columns) > 5)
+    if all(column.type == "unknown" for column in columns):
+        cure = (
+            "Give the table that the model was fitted on with --data TABLE (data=), or add --float32 (float32=True) "
+            "if that table was float32."
+        )
+    else:
+        cure = (
+            "The table does not show how its last digits come about. Give a longer table, or round the values to six "
+            "digits and fit again."
+        )
+    raise TreeflashError(
+        f"The values of {names} look computed, as those of adc * 5 / 1023 are, and the model has thresholds on them. "
+        f"There the last digit decides the answer. {cure} --accept-rounding (accept_rounding=True) takes the model as "
+        "it is, and a few readings may then get another answer than in Python."
+    )

@@ -1,0 +1,66 @@
+"""A schema from the table that a model was fitted on."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from treeflash.compiler import ir
+from treeflash.compiler.importers.pipelines.model_schema import column_of
+from treeflash.compiler.ir.floats import LARGEST, as_decimals
+from treeflash.compiler.ir.grids import Numbers
+from treeflash.schema.formulas import computed_grid, decimal_grid, sample_of
+from treeflash.support.text import matches
+
+_OUTLIERS = 0.002  # at each end, such as the dropouts of a sensor
+_SAMPLE = 2000  # values; finding the shortest decimal is slow
+_UNIT_IN_NAME = re.compile(r"[(\[（]([^\s()\[\]]{1,8})[)\]）]$")
+
+
+def learn_columns(held: pd.DataFrame, features: tuple[ir.Feature, ...]) -> tuple[ir.Column, ...]:
+    """`held` has a column for each feature, as `held_rows` gives it."""
+    numeric = [at for at, feature in enumerate(features) if not feature.categories and not feature.ignored]
+    # Beside float32, scikit-learn makes small integers float32 too.
+    is_float32 = bool(numeric) and np.result_type(*held.dtypes.iloc[numeric]) == np.float32
+    units = held.attrs.get("units", {})
+    columns = []
+    for at, feature in enumerate(features):
+        cells = held.iloc[:, at]
+        column = replace(column_of(feature), has_blanks=cells.hasnans)
+        if at in numeric:
+            column = _with_values(column, readings_in(cells, feature), is_float32 or cells.dtype == np.float32)
+            stated = [list(units.values())[found] for found in matches(feature.name, list(units))]
+            column = replace(column, unit=next(iter(stated + _UNIT_IN_NAME.findall(feature.name)), ""))
+        columns.append(column)
+    return tuple(columns)
+
+
+def readings_in(cells: pd.Series, feature: ir.Feature) -> Numbers:
+    """Without blanks, infinities and numbers that mean "missing"."""
+    values = cells.to_numpy(np.float64, na_value=np.nan)
+    values = values[np.abs(values) <= LARGEST]
+    low, high = feature.missing_span or (np.inf, -np.inf)
+    return values[(values.astype(np.float32) < low) | (values.astype(np.float32) > high)]
+
+
+def _with_values(column: ir.Column, values: Numbers, is_float32: bool) -> ir.Column:
+    if not values.size:
+        return replace(column, type="float32") if is_float32 else column
+    low, usual_low, usual_high, high = np.quantile(values, [0, _OUTLIERS, 1 - _OUTLIERS, 1], method="nearest").tolist()
+    column = replace(column, range=(low, high), usual=(usual_low, usual_high))
+    values = np.unique(values)
+    sample = sample_of(values, _SAMPLE)
+    decimals = as_decimals(sample)
+    if is_float32:
+        return replace(column, type="float32", grid=decimal_grid(decimals))
+    if (decimals == sample).all():
+        # The sample may have missed a computed value.
+        others = values if (grid := decimal_grid(sample)) is None else values[grid.nearest(values) != values]
+        return replace(column, type="decimal", grid=grid, values=others)
+    if (values.astype(np.float32) == values).all():
+        return replace(column, type="widened", grid=decimal_grid(decimals))
+    # Typed values with a few imputed ones among them are still on their grid.
+    typed = sample[decimals == sample]
+    grid = computed_grid(values) or (decimal_grid(typed) if len(typed) > 0.9 * len(sample) else None)
+    return replace(column, type="float64", grid=grid, values=values)

@@ -1,0 +1,117 @@
+"""Raw rows and a model that was fitted on a scaler's output, where only its trees can show that."""
+
+import numpy as np
+
+from treeflash.compiler import ir
+from treeflash.compiler.ir.grids import Numbers, is_multiple, rounding_error
+from treeflash.schema.formulas import decimal_grid, sample_of
+
+LIMIT = 4  # a scaler's output is mostly nearer to zero than this
+NO_SCALER = (
+    "The model seems to have been fitted on scaled readings. Give the scaler that was fitted with it: "
+    "--scaler FILE (scaler= in Python)."
+)
+
+_FEWEST_ROWS = 10  # to tell how a column is spread
+_ROWS = 1000
+_TREES, _DEPTH = 10, 3  # deeper nodes hold too few rows to compare
+_SCALERS = (
+    lambda x: (x - x.mean()) / (x.std() or 1),
+    lambda x: (x - x.min()) / (np.ptp(x) or 1),
+    lambda x: (x - np.median(x)) / (np.ptp(np.quantile(x, [0.25, 0.75])) or 1),
+    lambda x: x / (np.abs(x).max() or 1),
+)
+
+
+def _small_thresholds(model: ir.Model) -> dict[int, Numbers]:
+    """For each column of numbers that the trees split, if nearly all look scaled and nothing says otherwise."""
+    if model.kind == "Rules" or any(column.range and not column.is_scaled for column in model.schema.columns):
+        return {}
+    found = {
+        at: thresholds.astype(np.float64)
+        for at, (thresholds, column) in enumerate(zip(model.thresholds, model.schema.columns, strict=True))
+        if thresholds.size and column.type != "category" and not column.is_scaled
+    }
+    small = {at: thresholds for at, thresholds in found.items() if np.median(np.abs(thresholds)) <= LIMIT}
+    return small if len(small) >= 0.8 * len(found) else {}
+
+
+def scaling_warning(model: ir.Model) -> str | None:
+    """With no rows, only one sign is clear enough: every column is split as a scaler's output would be."""
+    many = [found for found in _small_thresholds(model).values() if len(found) > 2 and not _are_typed(found)]
+    is_centred = sum(found[0] < 0 < found[-1] for found in many) > len(many) * 2 / 3
+    is_min_max = all(found[0] >= 0 and found[-1] <= 1 for found in many)
+    if model.window or len(many) < 2 or len(many) < len([found for found in model.thresholds if len(found) > 2]):
+        return None
+    if not (is_centred or is_min_max):
+        return None
+    return (
+        f"The model takes readings {'from 0 to 1' if is_min_max else 'around 0'} in every column, as a scaler gives "
+        "them. If it was fitted behind one, add --scaler FILE (scaler=). --data TABLE (data=) checks this."
+    )
+
+
+def _are_typed(thresholds: Numbers) -> bool:
+    return bool(is_multiple(thresholds, 5e-4, 1e-6).all())
+
+
+def unscaled_column(model: ir.Model, numbers: dict[int, Numbers]) -> str | None:
+    """Rows on one side of the thresholds may only be those of one class, so more must speak against them."""
+    small = {at: found for at, found in _small_thresholds(model).items() if at in numbers}
+    if not small or _look_scaled(numbers, small):
+        return None
+    unlike = [at for at, found in small.items() if _cannot_come_from(found, numbers[at])]
+    if not unlike or len(unlike) < sum((found != 0.5).any() for found in small.values()) / 3:
+        return None
+    at = max(unlike, key=lambda at: np.median(np.abs(numbers[at])))
+    is_far_above = small[at][0] < 0 and numbers[at].min() > 2 * LIMIT + small[at][-1]
+    if not is_far_above and not _scaling_explains_counts(model, numbers):
+        return None
+    low, high = (f"{end:.3g}" for end in small[at][[0, -1]])
+    splits = f"at {low}" if low == high else f"between {low} and {high}"
+    name, middle = model.features[at].name, np.median(numbers[at])
+    return f"{name!r} is about {middle:.3g} in these rows, and the model splits it {splits}. {NO_SCALER}"
+
+
+def _look_scaled(numbers: dict[int, Numbers], thresholds: dict[int, Numbers]) -> bool:
+    is_min_max = all(found[0] >= 0 and found[-1] <= 1 for found in thresholds.values())
+    return all(np.median(np.abs(values)) <= LIMIT for values in numbers.values()) and not (
+        is_min_max and any(np.median(numbers[at]) > 2 and decimal_grid(numbers[at][:100]) for at in thresholds)
+    )
+
+
+def _cannot_come_from(thresholds: Numbers, values: Numbers) -> bool:
+    """A tree splits midway between two values, so it splits typed decimals on their half steps."""
+    is_far = np.median(np.abs(values)) > LIMIT + np.abs(thresholds).max()
+    grid, error = decimal_grid(sample_of(values, _ROWS)), rounding_error(thresholds)
+    if not grid or grid.step < 8 * error:
+        return bool(is_far)
+    if is_multiple(thresholds, grid.step / 2, error).mean() < 0.5:
+        return True
+    return bool(is_far and thresholds[0] < 0 <= values.min())
+
+
+def _scaling_explains_counts(model: ir.Model, numbers: dict[int, Numbers]) -> bool:
+    """Whether the first splits share the rows out as they did in training only once the rows are scaled."""
+    if min(map(len, numbers.values())) < _FEWEST_ROWS:
+        return False
+    columns = {at: values[np.linspace(0, len(values) - 1, _ROWS).astype(int)] for at, values in numbers.items()}
+    as_given = _misfit(model, columns)
+    scaled = min(_misfit(model, {at: scale(values) for at, values in columns.items()}) for scale in _SCALERS)
+    return scaled < min(as_given / 2, as_given - 0.03)
+
+
+def _misfit(model: ir.Model, columns: dict[int, Numbers]) -> float:
+    """The share of the rows that would have to move, for the first nodes to get the shares that they got in training."""
+    misfits = []
+    for tree in model.trees[:_TREES]:
+        waiting, misfit = [(0, np.ones(_ROWS, bool), _DEPTH)], 0.0
+        for node, is_here, depth in waiting:
+            if depth and tree.left[node] != ir.LEAF and tree.feature[node] in columns:
+                goes_left = columns[tree.feature[node]] <= tree.threshold[node]
+                waiting.append((tree.left[node], is_here & goes_left, depth - 1))
+                waiting.append((tree.right[node], is_here & ~goes_left, depth - 1))
+            else:
+                misfit += abs(is_here.mean() - tree.samples[node] / (tree.samples[0] or 1)) / 2
+        misfits.append(misfit)
+    return float(np.mean(misfits))

@@ -1,0 +1,66 @@
+"""The schema as plain data, which `train` stores in a model and a firmware project in its options."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from treeflash.compiler import ir
+from treeflash.compiler.ir import floats
+from treeflash.compiler.ir.grids import Grid
+from treeflash.support.errors import TreeflashError
+
+FORMAT = 1
+
+
+def as_data(model: ir.Model) -> dict[str, Any]:
+    """Of a table's own values it keeps only those that decide a threshold."""
+    columns = []
+    for at, column in enumerate(model.schema.columns):
+        decides = np.zeros(len(column.values), bool)
+        if not model.window and model.features[at].column:
+            keys = floats.to_key(model.thresholds[at])
+            decides = np.isin(floats.to_key(column.values), [keys, keys + 1])
+        columns.append(
+            {
+                "name": column.name,
+                "type": column.type,
+                "grid": column.grid and asdict(column.grid),
+                "range": column.range,
+                "usual": column.usual if column.usual and np.isfinite(column.usual).all() else None,
+                "unit": column.unit,
+                "categories": column.categories,
+                "has_blanks": column.has_blanks,
+                "values": column.values[decides].tolist(),
+            }
+        )
+    schema = model.schema
+    return {"format": FORMAT, "origin": schema.origin, "fit": schema.fit, "rate": schema.rate, "columns": columns}
+
+
+def from_data(data: Any) -> ir.Schema:
+    try:
+        if (found := data["format"]) != FORMAT:
+            raise TreeflashError(f"The stored schema of the readings is of format {found!r}. Upgrade treeflash.")
+        return ir.Schema(tuple(map(_column, data["columns"])), data["origin"], data["fit"], data["rate"])
+    except (TypeError, ValueError, LookupError) as error:
+        raise TreeflashError(
+            "The stored schema of the readings is damaged. Train the model again or, in a project, add --forget."
+        ) from error
+
+
+def _column(data: dict[str, Any]) -> ir.Column:
+    def pair(name: str) -> tuple[float, float] | None:
+        return data[name] and (float(data[name][0]), float(data[name][1]))
+
+    return ir.Column(
+        str(data["name"]),
+        data["type"],
+        data["grid"] and Grid(**data["grid"]),
+        pair("range"),
+        pair("usual"),
+        str(data["unit"]),
+        tuple(data["categories"]),
+        data["has_blanks"],
+        np.array(data["values"], np.float64),
+    )
