@@ -71,10 +71,13 @@ static bool read_feature(int position, const float *channels, float *value)
     }
 }
 
-/* A dead sensor gives NaN, or an infinity after a division. Most trees would make a confident class of either. */
+/* A dead sensor gives NaN, a code, or an infinity after a division. Most trees would make a confident class of each. */
 static bool is_usable(const treeflash_feature *feature, float *value)
 {
-    if (feature->source == TREEFLASH_CONST || treeflash_is_finite(*value)) return true;
+    if (feature->source == TREEFLASH_CONST) return true;
+    if (treeflash_is_finite(*value)) {
+        return feature->may_be_missing || feature->missing_code == 0 || *value != feature->missing_code;
+    }
     *value = treeflash_from_bits(TREEFLASH_NAN_BITS);
     return feature->may_be_missing;
 }

@@ -36,7 +36,8 @@ typedef struct {
     uint16_t n_categories;
     bool needed;         /* some split reads it */
     bool ignored;        /* a pipeline drops it, so anything may be typed for it */
-    bool may_be_missing; /* the model learnt missing values for it */
+    bool may_be_missing; /* the user named it with --optional */
+    float missing_code;  /* what its sensor gives when it fails, such as -127; 0 for none */
     float stand_in;      /* takes the place of one that is not needed, and is never shown */
     uint8_t source;
     uint8_t place; /* its pin, or its position among the named sensors' channels */

@@ -16,9 +16,11 @@ _WATCHED_MS = 5000
 
 
 def _usable(feature, reading):
-    """A dead sensor gives NaN, or an infinity after a division. Most trees would make a confident class of either."""
-    if reading is None or feature.source == "const" or isfinite(reading):
+    """A dead sensor gives NaN, a code, or an infinity after a division. Most trees make a confident class of each."""
+    if reading is None or feature.source == "const":
         return reading
+    if isfinite(reading):
+        return reading if feature.may_be_missing or reading != feature.missing_code else None
     return NAN if feature.may_be_missing else None
 
 

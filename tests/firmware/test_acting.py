@@ -3,9 +3,13 @@
 import math
 
 import pytest
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
 
 from tests.firmware import shapes
 from tests.firmware.benches import replace_in, send, spoil_the_model
+from treeflash import convert
 from treeflash.device.serial.protocol import request
 
 RELAY = 7
@@ -78,14 +82,24 @@ def give_what_a_dead_sensor_does(project, lang):
 
 
 @pytest.mark.parametrize(
-    ("rows", "dead"),
-    [(((10,), (30,)), "sensors: no reading for x"), (((10,), (30,), (math.nan,)), "sensors: lost (100%) | x=?")],
-    ids=["never missing", "learnt missing"],
+    ("optional", "dead"), [([], "sensors: no reading for x"), (["X"], "sensors: lost (100%) | x=?")], ids=str
 )
-def test_nan_decides_only_where_the_model_learnt_it(run, rows, dead):
+def test_nan_decides_only_where_the_user_says_so_whatever_the_model_learnt(run, optional, dead):
     script = ["millivolts 5 0", "wait 2200", "millivolts 5 30", "wait 1000", "millivolts 5 1", "wait 1000"]
-    log = run(shapes.heat("x", rows=rows), *script, edit=give_what_a_dead_sensor_does, sensors=["x=custom"])
+    model = shapes.heat("x", rows=((10,), (30,), (math.nan,)))
+    log = run(model, *script, edit=give_what_a_dead_sensor_does, sensors=["x=custom"], optional=optional)
     assert log.lines == [dead, "sensors: hot (100%) | x=30", dead]
+
+
+@pytest.mark.parametrize(
+    ("optional", "dead"), [([], "sensors: no reading for x"), (["x"], "sensors: cold (100%) | x=-127")], ids=str
+)
+def test_so_does_the_code_that_a_failed_sensor_gave_in_training(run, optional, dead):
+    steps = SimpleImputer(missing_values=-127, strategy="constant", fill_value=0), DecisionTreeClassifier()
+    model = convert(make_pipeline(*steps).fit([[10], [30], [-127]], ["cold", "hot", "cold"]), "heat", ["x"])
+    script = ["millivolts 5 0", "wait 2200", "millivolts 5 157", "wait 1000"]
+    log = run(model, *script, sensors=["x=adc:5:1:-127"], optional=optional)
+    assert log.lines == [dead, "sensors: hot (100%) | x=30"]
 
 
 def fill_in_the_hooks(project, lang):

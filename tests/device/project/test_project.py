@@ -167,10 +167,13 @@ def test_says_what_to_wire_and_pins_the_libraries(firmware, folder):
     assert "    adafruit/Adafruit SHT31 Library@2.2.2\n" in (folder / "platformio.ini").read_text()
 
 
-def test_does_not_promise_that_a_dead_sensor_stops_a_model_that_learnt_gaps(firmware):
+def test_says_whether_a_dead_sensor_stops_the_model(firmware):
     joblib.dump(shapes.heat("x", rows=((10,), (30,), (math.nan,))).estimator, "heat.joblib")
     output = firmware("heat", "--sensor", "x=dht22:4.temperature", "--alert", "lost", "--alert-pin", "7")
-    assert "rows without x, so it decides even with a dead sensor" in output and "no reading" not in output
+    assert "with no reading" in output and "dead sensor" not in output
+    for options in ["--optional", "x"], []:  # the project remembers it
+        output = firmware("heat", *options)
+        assert "decides even with a dead sensor for x" in output and "no reading" not in output
 
 
 def test_the_project_remembers_its_options_and_shows_them(firmware, folder):

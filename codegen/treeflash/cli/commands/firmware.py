@@ -49,6 +49,7 @@ _PROJECT_OPTIONS = (
     lang_option,
     layout_option,
     sensor_option,
+    click.option("--optional", multiple=True, metavar="FEATURE", help="Decide even when this reading is missing."),
     click.option("--alert", "alerts", multiple=True, metavar="CLASS", help="Light the LED for this class."),
     click.option(
         "--alert-pin",

@@ -68,7 +68,7 @@ def recall(folder: Path, strict: bool = True) -> SavedOptions:
 
 
 def _is_option(name: str, value: object) -> bool:
-    return _are_texts(value) if name in ("sensors", "alerts") else type(value) in _TYPES[name]
+    return _are_texts(value) if name in ("sensors", "alerts", "optional") else type(value) in _TYPES[name]
 
 
 def _are_texts(value: object) -> bool:

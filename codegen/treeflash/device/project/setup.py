@@ -40,6 +40,7 @@ class Choices:
     confirm: int = 1  # decisions in a row before the alert pin changes
     interval: float = 1.0  # seconds between readings
     upload_speed: int | None = None  # in baud
+    optional: Sequence[str] = ()  # features that go to the model as missing when their sensor fails
     rate: float | None = None  # samples a second, kept steadily, in place of `interval`
 
 
@@ -50,7 +51,8 @@ class Feature:
     categories: list[tuple[Name, float]]
     needed: bool
     ignored: bool
-    may_be_missing: bool  # the model learnt what to do without it, so a dead sensor does not stop it
+    may_be_missing: bool  # the user said so, and a dead sensor there does not stop the model
+    missing_code: float | None  # what the training table held where the sensor failed, such as -127
     stand_in: float
     sensor: Sensor
 
@@ -141,7 +143,7 @@ def plan_setup(
     _check_units(model.ir, sensors)
     alerts = _alerts(model.ir, choices.alerts)
     pin = _alert_pin(choices.alert_pin, model.ir, board, sensors, alerts) if board and choices.alert_pin else None
-    features = _features(model.ir, description, {} if window else sensors)
+    features = _features(model.ir, description, {} if window else sensors, _optional(model.ir, choices.optional))
     return Setup(
         features,
         _as_features(inputs, sensors) if window else features,
@@ -182,7 +184,7 @@ def _channels(window: ir.Window) -> list[Input]:
 def _as_features(channels: Sequence[Input], sensors: dict[int, Sensor]) -> list[Feature]:
     texts = [channel.name for channel in channels]
     return [
-        Feature(name, constant, [], channels[at].needed, False, False, 0.0, sensors.get(at, Sensor()))
+        Feature(name, constant, [], channels[at].needed, False, False, None, 0.0, sensors.get(at, Sensor()))
         for at, (name, constant) in enumerate(zip(shown_names(texts), constant_names(texts), strict=True))
     ]
 
@@ -229,7 +231,9 @@ def _alert_pin(text: str, model: ir.Model, board: Board, sensors: dict[int, Sens
     return alert_pin(text, board, (pin for sensor in sensors.values() for pin in sensor.pins(board)))
 
 
-def _features(model: ir.Model, description: Description, sensors: dict[int, Sensor]) -> list[Feature]:
+def _features(
+    model: ir.Model, description: Description, sensors: dict[int, Sensor], optional: set[int]
+) -> list[Feature]:
     texts = [feature.name for feature in model.features]
     names, constants = shown_names(texts), constant_names(texts)
     return [
@@ -239,12 +243,34 @@ def _features(model: ir.Model, description: Description, sensors: dict[int, Sens
             list(zip(shown_names(list(typed.categories)), typed.categories.values(), strict=True)),
             typed.needed,
             typed.ignored,
-            position in model.learnt_missing,
+            position in optional,
+            _missing_code(model.features[position]),
             stand_in(model.features[position]),
             sensors.get(position, Sensor()),
         )
         for position, typed in enumerate(description.features)
     ]
+
+
+def _optional(model: ir.Model, wanted: Sequence[str]) -> set[int]:
+    if wanted and model.window:
+        raise TreeflashError("A window needs every sample. Leave out --optional.")
+    names, positions = [feature.name for feature in model.features], set()
+    for text in wanted:
+        if len(found := positions_named(text, names)) != 1:
+            raise TreeflashError(
+                f"--optional {text!r}: the model has no single such feature. It has {', '.join(names)}."
+            )
+        if not model.features[found[0]].accepts_missing and _missing_code(model.features[found[0]]) is None:
+            raise TreeflashError(f"The model gives no answer without {names[found[0]]!r}. Leave out that --optional.")
+        positions.add(found[0])
+    return positions
+
+
+def _missing_code(feature: ir.Feature) -> float | None:
+    """Some boosters take 0 for missing, but it is a real reading of a sensor."""
+    low, high = feature.missing_span or (0.0, 0.0)
+    return low if low == high != 0 else None
 
 
 def _outputs(model: ir.Model, alerts: set[str]) -> list[Output]:

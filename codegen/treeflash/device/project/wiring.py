@@ -30,7 +30,7 @@ def wiring(setup: Setup, board: Board) -> Iterator[str]:
         yield f"{feature.name[0]} is {reading}{scale}{offset}."
     optional = [one.name[0] for one in setup.inputs if one.needed and one.may_be_missing]
     if optional and setup.has_sensors:
-        yield f"The model learnt from rows without {', '.join(optional)}, so it decides even with a dead sensor there."
+        yield f"As --optional asks, the model decides even with a dead sensor for {', '.join(optional)}."
     if setup.rate and setup.has_sensors:
         is_other = setup.trained_rate and abs(setup.rate / setup.trained_rate - 1) > 0.05
         other = f" The model was trained at {setup.trained_rate:g}, so it may answer wrongly." if is_other else ""
