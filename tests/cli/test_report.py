@@ -80,7 +80,7 @@ def test_the_page_is_verified_on_the_tables_own_digits():
     need_program("cc", "gcc", "clang", hint="apt install gcc")
     rows = pd.DataFrame({"level": [1.0, 2.0] * 20})
     joblib.dump(HistGradientBoostingClassifier(max_iter=3).fit(rows, rows["level"] > 1), "biopsy.joblib")
-    Path("exam.csv").write_text("level\n1.0\n1.50000001\n", "utf-8")
+    Path("exam.csv").write_text("level\n1.5\n1.50000001\n", "utf-8")
     result = report("--data", "exam.csv")
     assert result.exit_code == 1
     assert "Do not use the code" in page()

@@ -146,14 +146,16 @@ def test_the_scaler_of_another_model_is_not_folded_in(scaler):
     assert_answers(convert(bundle, entries=["forest"]), bundle["forest"].predict(TABLE))
     with pytest.raises(TreeflashError, match=r"is a raw reading.*Leave out --scaler"):
         convert(bundle["forest"], scaler=scaler)
-    assert convert(bundle["forest"], scaler=scaler, accept_rows=True).ir.kind.startswith("Pipeline")
+    assert convert(bundle["forest"], scaler=scaler, accept_rows=True, accept_rounding=True).ir.kind.startswith(
+        "Pipeline"
+    )
 
 
 def test_a_scaler_is_never_applied_twice():
     small = TABLE / TABLE.max()  # so that the thresholds do not give it away
     pipeline = make_pipeline(StandardScaler(), DecisionTreeClassifier(max_depth=2)).fit(small, CLASSES)
     twin = load(saved(pipeline[0], "scaler.pkl"))
-    assert convert({"model": pipeline, "scaler": twin}).ir.id == convert(pipeline).ir.id
+    assert convert({"model": pipeline, "scaler": twin}, data=small).ir.id == convert(pipeline, data=small).ir.id
     for estimator, scaler in ((pipeline, twin), (forest(), [SCALER, saved(SCALER)])):
         with pytest.raises(TreeflashError, match="already in the model, or given twice"):
             convert(estimator, scaler=scaler)

@@ -108,6 +108,7 @@ def test_the_commands_ask_for_the_table_and_take_it(tmp_path, monkeypatch):
         asked = run(*words)
         assert asked.exit_code == 2 and "'a'" in asked.stderr and "--data TABLE" in asked.stderr
         assert run(*words, "--data", "t.csv").exit_code == 0
+    assert "the same --data" in run("verify", "--data", "t.csv", "--max-rows", "9").stdout
     assert convert(estimator, data="t.csv").ir.id in (tmp_path / "out" / "m.h").read_text()
     typed = json.loads(run("predict", ",".join(map(repr, new.iloc[0])), "--json").stdout)
     assert typed["predictions"][0]["prediction"] == estimator.predict(new[:1])[0]

@@ -96,3 +96,14 @@ def test_a_project_remembers_it_for_the_same_model():
     joblib.dump(fitted(sources.decimals, FAMILIES["tree"](), None)[0], "m.joblib")
     assert "was for another model" in run("firmware", "m.joblib").output
     assert "training data" not in next(Path("m-firmware").rglob("m.h")).read_text()
+
+
+def test_the_report_shows_each_range_and_unit(trained):
+    run("report", "t.joblib", "-o", "page.html")
+    row = "<bdi>soil</bdi></th><td>1180</td><td>2640</td><td><bdi>mV</bdi>"
+    assert row in Path("page.html").read_text("utf-8")
+
+
+def test_a_few_rows_give_no_range():
+    estimator, table, _ = fitted(sources.decimals, FAMILIES["tree"](), None)
+    assert not any(column.range for column in convert(estimator, data=table[:19]).ir.schema.columns)

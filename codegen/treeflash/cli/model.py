@@ -48,7 +48,8 @@ def model_argument(
     """The command gets a ConvertedModel as `model`.
 
     With `takes_table`, it also gets the table of --data as `data`. With `reports_rows`, unsuitable rows are left for it
-    to report. Without `needs_code`, only Python answers, so rounding does not matter. `remembered` gives the schema that stands in for --data, from the model's name and the other options.
+    to report. Without `needs_code` only Python answers, so rounding does not matter. `remembered` gives the schema to
+    use where there is no --data, from the model's name and the other options.
     """
 
     def decorate(command: Command) -> Command:

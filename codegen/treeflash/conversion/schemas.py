@@ -71,7 +71,13 @@ def _with_schema(model: ir.Model, schema: ir.Schema | None) -> ir.Model:
     if schema is None:
         return model
     columns = tuple(
-        replace(known, name=shown.name, is_scaled=shown.is_scaled, is_in_doubt=shown.is_in_doubt)
+        replace(
+            known,
+            name=shown.name,
+            usual=known.usual or shown.usual,
+            is_scaled=shown.is_scaled,
+            is_in_doubt=shown.is_in_doubt,
+        )
         for known, shown in zip(schema.columns, model.schema.columns, strict=True)
     )
     return replace(model, schema=replace(schema, columns=columns))

@@ -101,8 +101,17 @@ def verify(
         results,
         [problem] if problem and not model.accepts_rows else [],
         model.accepts_rounding,
-        list(filter(None, [warning, _invalid_rows(cases)])),
+        list(filter(None, [warning, _invalid_rows(cases), None if source else _needs_the_table(model)])),
     )
+
+
+def _needs_the_table(model: ConvertedModel) -> str | None:
+    """Fresh code that passes here must be the code that the user goes on to generate."""
+    if model.ir.schema.origin == "user" and any(
+        model.ir.deciding_values(at).size for at in range(len(model.ir.features))
+    ):
+        return "Some thresholds follow this table's last digits. Give `generate` and `flash` the same --data."
+    return None
 
 
 def _invalid_rows(cases: Cases) -> str | None:

@@ -58,7 +58,7 @@ def _causes(model: ir.Model, features: tuple[ir.Feature, ...], held: pd.DataFram
         is_complete = not (model.kind == "Rules" and feature.accepts_unknown)
         if feature.categories and is_complete and (at in used or not feature.accepts_unknown):
             yield from _unknown_categories(feature, as_readings(held.iloc[:, [at]])[:, 0])
-    if not window and (cause := unscaled_column(model, numbers)):
+    if cause := unscaled_column(model, numbers):
         yield cause
     for at in sorted(used & numbers.keys()):
         yield from _outside_range(model, at, numbers)

@@ -13,6 +13,7 @@ from treeflash.compiler.ir.grids import Numbers
 from treeflash.schema.formulas import computed_grid, decimal_grid, sample_of
 from treeflash.support.text import matches
 
+_FEWEST_ROWS = 20  # the range of fewer says little, and would give those rows away
 _OUTLIERS = 0.002  # at each end, such as the dropouts of a sensor
 _SAMPLE = 2000  # values; finding the shortest decimal is slow
 _UNIT_IN_NAME = re.compile(r"[(\[（]([^\s()\[\]]{1,8})[)\]）]$")
@@ -48,7 +49,8 @@ def _with_values(column: ir.Column, values: Numbers, is_float32: bool) -> ir.Col
     if not values.size:
         return replace(column, type="float32") if is_float32 else column
     low, usual_low, usual_high, high = np.quantile(values, [0, _OUTLIERS, 1 - _OUTLIERS, 1], method="nearest").tolist()
-    column = replace(column, range=(low, high), usual=(usual_low, usual_high))
+    if len(values) >= _FEWEST_ROWS:
+        column = replace(column, range=(low, high), usual=(usual_low, usual_high))
     values = np.unique(values)
     sample = sample_of(values, _SAMPLE)
     decimals = as_decimals(sample)

@@ -25,7 +25,11 @@ _SCALERS = (
 
 def _small_thresholds(model: ir.Model) -> dict[int, Numbers]:
     """For each column of numbers that the trees split, if nearly all look scaled and nothing says otherwise."""
-    if model.kind == "Rules" or any(column.range and not column.is_scaled for column in model.schema.columns):
+    if (
+        model.window
+        or model.kind == "Rules"
+        or any(column.range and not column.is_scaled for column in model.schema.columns)
+    ):
         return {}
     found = {
         at: thresholds.astype(np.float64)
@@ -38,21 +42,18 @@ def _small_thresholds(model: ir.Model) -> dict[int, Numbers]:
 
 def scaling_warning(model: ir.Model) -> str | None:
     """With no rows, only one sign is clear enough: every column is split as a scaler's output would be."""
-    many = [found for found in _small_thresholds(model).values() if len(found) > 2 and not _are_typed(found)]
-    is_centred = sum(found[0] < 0 < found[-1] for found in many) > len(many) * 2 / 3
-    is_min_max = all(found[0] >= 0 and found[-1] <= 1 for found in many)
-    if model.window or len(many) < 2 or len(many) < len([found for found in model.thresholds if len(found) > 2]):
+    many = [found.astype(np.float64) for found in model.thresholds if len(found) > 2]
+    if len(many) < 2 or not _small_thresholds(model):
         return None
-    if not (is_centred or is_min_max):
+    untyped = [not is_multiple(found, 5e-4, 1e-6).all() for found in many]  # a scaler leaves no round numbers
+    is_min_max = any(untyped) and all(found[0] >= 0 and found[-1] <= 1 for found in many)
+    is_small = all(untyped) and all(np.median(np.abs(found)) <= LIMIT for found in many)
+    if not is_min_max and not (is_small and sum(found[0] < 0 < found[-1] for found in many) > len(many) * 2 / 3):
         return None
     return (
         f"The model takes readings {'from 0 to 1' if is_min_max else 'around 0'} in every column, as a scaler gives "
         "them. If it was fitted behind one, add --scaler FILE (scaler=). --data TABLE (data=) checks this."
     )
-
-
-def _are_typed(thresholds: Numbers) -> bool:
-    return bool(is_multiple(thresholds, 5e-4, 1e-6).all())
 
 
 def unscaled_column(model: ir.Model, numbers: dict[int, Numbers]) -> str | None:
@@ -102,7 +103,7 @@ def _scaling_explains_counts(model: ir.Model, numbers: dict[int, Numbers]) -> bo
 
 
 def _misfit(model: ir.Model, columns: dict[int, Numbers]) -> float:
-    """The share of the rows that would have to move, for the first nodes to get the shares that they got in training."""
+    """The share of the rows that would have to move, to fill the first nodes as the training rows did."""
     misfits = []
     for tree in model.trees[:_TREES]:
         waiting, misfit = [(0, np.ones(_ROWS, bool), _DEPTH)], 0.0

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from treeflash.compiler import ir
-from treeflash.compiler.ir import floats
 from treeflash.compiler.ir.grids import Grid
 from treeflash.support.errors import TreeflashError
 
@@ -15,25 +14,20 @@ FORMAT = 1
 
 def as_data(model: ir.Model) -> dict[str, Any]:
     """Of a table's own values it keeps only those that decide a threshold."""
-    columns = []
-    for at, column in enumerate(model.schema.columns):
-        decides = np.zeros(len(column.values), bool)
-        if not model.window and model.features[at].column:
-            keys = floats.to_key(model.thresholds[at])
-            decides = np.isin(floats.to_key(column.values), [keys, keys + 1])
-        columns.append(
-            {
-                "name": column.name,
-                "type": column.type,
-                "grid": column.grid and asdict(column.grid),
-                "range": column.range,
-                "usual": column.usual if column.usual and np.isfinite(column.usual).all() else None,
-                "unit": column.unit,
-                "categories": column.categories,
-                "has_blanks": column.has_blanks,
-                "values": column.values[decides].tolist(),
-            }
-        )
+    columns = [
+        {
+            "name": column.name,
+            "type": column.type,
+            "grid": column.grid and asdict(column.grid),
+            "range": column.range,
+            "usual": column.usual if column.range else None,
+            "unit": column.unit,
+            "categories": column.categories,
+            "has_blanks": column.has_blanks,
+            "values": [] if model.window else model.deciding_values(at).tolist(),
+        }
+        for at, column in enumerate(model.schema.columns)
+    ]
     schema = model.schema
     return {"format": FORMAT, "origin": schema.origin, "fit": schema.fit, "rate": schema.rate, "columns": columns}
 

@@ -42,7 +42,6 @@ class TrainingMetadata:
     evaluations: list[Evaluation]
     search: Search | None
     learnt: dict[str, str]  # for the digest of each table that was read, a bit for each row
-    gaps: list[int] | None  # the features with missing readings in the training table; earlier releases did not say
 
     def learnt_rows(self, rows: NDArray[np.float32]) -> NDArray[np.bool_] | None:
         """Which of a table's rows the model was fitted on, if `train` read that very table."""
@@ -67,7 +66,6 @@ def store_metadata(
         "is_independent": trained.split.kind == "random",
         "exams": list(map(asdict, trained.evaluations)),
         "search": asdict(trained.search) if isinstance(trained.search, Search) else None,
-        "gaps": sorted(model.learnt_missing),
         "learnt": {} if trained.windows else _learnt(trained, model, tables, test),
     }
     setattr(trained.estimator, _ATTRIBUTE, json.loads(json.dumps(stored)))
@@ -116,13 +114,7 @@ def read_metadata(estimator: Any, model: ir.Model) -> TrainingMetadata | None:
     tested_on = stored["tested_on"]
     tested_on = _from_sentence(tested_on) if isinstance(tested_on, str) else TestedOn(**tested_on)
     return TrainingMetadata(
-        stored["targets"],
-        tested_on,
-        stored["is_independent"],
-        evaluations,
-        search,
-        stored["learnt"],
-        stored.get("gaps"),
+        stored["targets"], tested_on, stored["is_independent"], evaluations, search, stored["learnt"]
     )
 
 

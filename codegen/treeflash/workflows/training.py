@@ -63,8 +63,8 @@ def train(
         if problem := why_unsuitable(model, test):
             raise TreeflashError(f"{source(test)}: {problem}")
     # A gap that went the busier way, or that only the test rows have, leaves no trace in the tree.
-    gaps = [] if trained.windows else trained.inputs.read(table).isna().any()
-    model = replace(model, learnt_missing=frozenset(at for at, has_gaps in enumerate(gaps) if has_gaps))
+    gaps = frozenset(at for at, column in enumerate(columns) if column.has_blanks and not model.window)
+    model = replace(model, learnt_missing=gaps)
     store_metadata(trained, model, tables, test_table)
     save_model(trained.whole, destination.model)
     if destination.rules and (text := rules_file(model)):

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from treeflash.compiler.ir.floats import to_key
 from treeflash.compiler.ir.identity import encoded
 from treeflash.compiler.ir.schema import Column, Schema
 from treeflash.compiler.ir.tree import NO_SET, Tree
@@ -156,6 +157,13 @@ class Model:
         pairs = [tree.feature[at] + 1j * tree.threshold[at] for tree, at in zip(self.trees, compares, strict=True)]
         distinct = np.unique(np.concatenate(pairs))
         return np.split(distinct.imag.astype(np.float32), np.searchsorted(distinct.real, range(1, len(self.features))))
+
+    def deciding_values(self, position: int) -> NDArray[np.float64]:
+        """Those of a table's own values that round to the float32 on either side of a threshold."""
+        if not (column := self.features[position].column):
+            return np.empty(0)
+        keys = to_key(self.thresholds[position])
+        return column.values[np.isin(to_key(column.values), [keys, keys + 1])]
 
     @cached_property
     def id(self) -> str:

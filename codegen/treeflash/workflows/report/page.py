@@ -19,7 +19,7 @@ from treeflash.support.errors import TreeflashError
 from treeflash.support.language import say
 from treeflash.support.progress import Progress, silent
 from treeflash.training.evaluation.printouts import p_value
-from treeflash.training.metadata import TrainingMetadata, read_metadata
+from treeflash.training.metadata import read_metadata
 from treeflash.workflows.pages import render_page
 from treeflash.workflows.report import payload
 from treeflash.workflows.report.depths import stored_depths, try_depths
@@ -90,12 +90,12 @@ def make_report(
     verification = verify_code(model, readings, progress)
 
     progress("Drawing", 0, 0)
-    shown = _as_shown(model.ir, metadata, rows)
+    shown = _as_shown(model.ir, rows)
     weights, c = importance(model.estimator, shown), model.generate("c")
     points = _points(model.ir, rows, predictions) if with_points and rows is not None else []
     code, rules, in_rules = c.files, None, shown  # neither MicroPython nor a file of rules can hold a window
     if not model.ir.window:
-        if len(shown.trees) == 1 and (metadata is None or metadata.gaps is None):
+        if len(shown.trees) == 1 and any(column.has_blanks is None for column in shown.schema.columns):
             # A gap in training can leave no trace in the tree, so the rules must cover every feature's.
             in_rules = replace(shown, learnt_missing=frozenset(range(len(shown.features))))
         code, rules = c.files | model.generate("micropython").files, rules_file(in_rules)
@@ -142,9 +142,9 @@ _WORDING: dict[str, Any] = {
 }
 
 
-def _as_shown(model: ir.Model, metadata: TrainingMetadata | None, rows: NDArray[np.float32] | None) -> ir.Model:
+def _as_shown(model: ir.Model, rows: NDArray[np.float32] | None) -> ir.Model:
     """With all the features that are known to have gaps, and a window's statistics in the page's language."""
-    gaps = {*model.learnt_missing, *((metadata and metadata.gaps) or ())}
+    gaps = {*model.learnt_missing, *(at for at, column in enumerate(model.schema.columns) if column.has_blanks)}
     if rows is not None:
         gaps.update(np.flatnonzero(np.isnan(rows).any(axis=0)).tolist())
     names = wording.statistic_names(model.window) if model.window else [feature.name for feature in model.features]

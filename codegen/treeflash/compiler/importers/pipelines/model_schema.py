@@ -113,9 +113,12 @@ def _shows_computed_grid(preprocessing: Preprocessing, source: Source, found: np
     halves = [0.5 / it.denominator / lost for it in fractions if it for lost in range(1, 34)]  # a factor may cancel
     if any(half > 100 * error and is_multiple(thresholds, half, error).all() for half in halves):
         return True
-    # Behind a curve, the midpoints of decimals are all a little to one side.
+    # Behind a curve, the midpoints of decimals are all a little to one side, and only their step is nearly round.
     is_curved = any(column.is_curved for column in preprocessing.columns if column.source is source)
-    return any(not decimal_half_step(run - run[0] * is_curved, error) for run, _ in common_steps(thresholds, error))
+    return any(
+        not decimal_half_step(run, error) and not (is_curved and np.isclose(step, float(f"{step:.1g}"), 2e-3, 0))
+        for run, step in common_steps(thresholds, error)
+    )
 
 
 def _repeats_computed_quantiles(source: Source) -> bool:

@@ -10,9 +10,9 @@
 #define ROAD_N_FEATURES 3
 #define ROAD_N_CLASSES 3
 
-/* Where each reading goes in x. NaN stands for a missing reading. */
-#define ROAD_FEATURE_PRESION     0 /* presión */
-#define ROAD_FEATURE_TEMPERATURA 1 /* temperatura */
+/* Where each reading goes in x. NaN stands for a missing reading. A range is that of the training data. */
+#define ROAD_FEATURE_PRESION     0 /* presión: 985.6 to 1029.1 */
+#define ROAD_FEATURE_TEMPERATURA 1 /* temperatura: -12.76 to 31.29 */
 #define ROAD_FEATURE_ZONA        2 /* zona */
 
 /* The reading to give for each category. */
