@@ -10,6 +10,7 @@ from pandas.api.types import is_integer_dtype, is_numeric_dtype
 
 from treeflash.compiler.ir.floats import LARGEST
 from treeflash.support.errors import TreeflashError
+from treeflash.support.text import excerpt
 from treeflash.tables import find_column, match_column, one_spelling, place, source, spelled_as, to_numbers
 from treeflash.tables.unusable import CLOCKS, board_columns, is_row_count, why_unusable
 from treeflash.training.data.counters import counters
@@ -75,7 +76,7 @@ def choose_inputs(table: pd.DataFrame, targets: Sequence[str], settings: Setting
 
     names = [name for name in candidates if name not in left_out]
     if not names:
-        reasons = "; ".join(f"{name!r}: {reason}" for name, reason in left_out.items())
+        reasons = excerpt("; ".join(f"{name!r}: {reason}" for name, reason in left_out.items()), 200)
         cure = f" ({reasons}). Name the columns to use with --features." if reasons else ". Add a column of readings."
         raise TreeflashError(f"{source(table)} has no column to learn {targets[0]!r} from{cure}")
     categories, respelled = {}, {}
