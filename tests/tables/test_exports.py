@@ -35,7 +35,7 @@ def test_a_damaged_export(read, text):
 def test_each_entity_holds_its_last_value_until_it_is_unavailable(read):
     changes = [("t", 20.5, 0), ("t", "unavailable", 2), ("t", 22, 4), ("fan", "off", 1), ("fan", "on", 3)]
     lines = [f"{entity},{state},2026-05-01T10:0{minute}:00.000Z" for entity, state, minute in changes]
-    table = read("\n".join(["entity_id,state,last_changed", *lines]))
+    table = read("\n".join(["Entity_ID,State,last_changed", *lines]))
     assert cells(table[["t", "fan"]]) == {"t": [20.5, 20.5, None, None, 22], "fan": [None, "off", "off", "on", "on"]}
 
 

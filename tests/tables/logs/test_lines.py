@@ -67,6 +67,7 @@ def test_two_spaces_part_names_that_hold_one():
             "Pump: on Wind speed: 3 m/s Air pressure: 990 hPa",
             {"Pump": "on", "Wind speed": "3 m/s", "Air pressure": "990 hPa"},
         ),
+        ("t:\xa021\xa0air hum: 4", {"t": "21", "air hum": "4"}),
         ("door: half open t: 1", {"door": "half open", "t": "1"}),
     ],
 )

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from treeflash.support.errors import TreeflashError, first_line
+from treeflash.support.text import fold
 from treeflash.tables.logs.remarks import Row, Skipped
 
 _ARFF = re.compile(r"(?:%.*\n)*\s*@relation\s", re.I)
-_EDGE_IMPULSE = re.compile(r'\s*\{(?=.*"payload")(?=.*"interval_ms")(?=.*"sensors")', re.S)
+_EDGE_IMPULSE = re.compile(r'[^{]*\{(?=.*"payload")(?=.*"interval_ms")(?=.*"sensors")', re.S)
 
 # The columns of the entity, its value and the time, as Home Assistant and InfluxDB name them.
 _LONG = [("entity_id", "state", "last_changed"), ("_field", "_value", "_time")]
@@ -33,7 +35,7 @@ def read_export(opening: str, rest: Iterable[str], path: Path) -> tuple[list[str
             payload = json.loads(opening + "".join(rest))["payload"]
             sensors = [{"name": "time (ms)"}, *payload["sensors"]]
             values = np.reshape(payload["values"], (len(payload["values"]), len(sensors) - 1))  # one axis has no lists
-            rows = np.column_stack([np.arange(len(values)) * payload["interval_ms"], values]).tolist()
+            rows = np.column_stack([np.arange(len(values)) * float(payload["interval_ms"]), values]).tolist()
             return [str(one["name"]) for one in sensors], rows, [str(one.get("units", "")) for one in sensors]
     except Exception as error:  # SciPy has no one error for a file that it cannot read
         raise TreeflashError(f"Cannot read {path} ({first_line(error)}). Export it again, or as CSV.") from error
@@ -41,7 +43,7 @@ def read_export(opening: str, rest: Iterable[str], path: Path) -> tuple[list[str
 
 
 def long_columns(cells: list[str]) -> tuple[str, str, str] | None:
-    return next((names for names in _LONG if set(names) <= set(map(str.strip, cells))), None)
+    return next((names for names in _LONG if set(names) <= set(map(fold, cells))), None)
 
 
 def widened(rows: Iterable[Row], columns: tuple[str, str, str], skipped: Skipped) -> tuple[list[str], Iterator[Row]]:
@@ -50,20 +52,23 @@ def widened(rows: Iterable[Row], columns: tuple[str, str, str], skipped: Skipped
     header, records = [], {}
     for number, cells in rows:
         if long_columns(cells):  # InfluxDB has one for each kind of value
-            header = list(map(str.strip, cells))
+            header = list(map(fold, cells))
         else:
             records[number] = dict(zip(header, map(str.strip, cells), strict=False)) | {"": ", ".join(cells)}
-    long = pd.DataFrame(records.values(), list(records), columns=list(dict.fromkeys([*header, ""]))).fillna("")
+    names = list(dict.fromkeys(chain(columns, [""], *records.values())))
+    long = pd.DataFrame(records.values(), list(records), columns=names).fillna("")
     long[time] = pd.to_datetime(long[time], errors="coerce", utc=True, format="ISO8601")
     for number, text in long.loc[long[time].isna(), ""].items():
         skipped.add(number, [text])
     if long[time].isna().all():
         raise TreeflashError(f"{skipped.source} has no ISO 8601 time in {time!r}. Give the export as it was saved.")
     skipped.empty.clear()  # they part InfluxDB's tables, and no takes
-    long = long.dropna().rename_axis("row").reset_index()
-    tags = [name for name in header if entity == "_field" and name not in _NO_TAGS and long[name].nunique() > 1]
+    long = long.dropna()
+    tags = [name for name in names if entity == "_field" and name not in _NO_TAGS and long[name].nunique() > 1]
     if len(long.drop_duplicates([entity, *tags])) > long[entity].nunique():  # several devices have one field
         long[entity] = long[tags].agg(" ".join, axis=1)
     wide = long.drop_duplicates([time, entity], keep="last").pivot(index=time, columns=entity, values=value).ffill()
     wide = wide.fillna("").replace(["unavailable", "unknown"], "").reset_index().astype(str)
-    return list(wide.columns), zip(long.groupby(time)["row"].max(), wide.to_numpy().tolist(), strict=True)
+    return list(wide.columns), zip(
+        long.index.to_series().groupby(long[time]).max(), wide.to_numpy().tolist(), strict=True
+    )

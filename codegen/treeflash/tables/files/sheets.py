@@ -51,10 +51,9 @@ def _of_rows(rows: Iterator[Row], separator: str | None, path: Path, skipped: Sk
     sample = list(islice(rows, formats.SAMPLE_ROWS))
     if long := next(filter(None, (exports.long_columns(cells) for _, cells in sample)), None):
         return Sheet(*exports.widened(chain(sample, rows), long, skipped), separator, True, skipped)
-    if not sample and skipped.count:
-        raise TreeflashError(f"{path} holds only boot text and system log. Print readings with Serial.print or printf.")
     if not sample:
-        raise TreeflashError(f"{path} is empty. It needs a row of column names, then a row for each reading.")
+        cause = "holds only boot text and system log" if skipped.count else "is empty"
+        raise TreeflashError(f"{path} {cause}. It needs a row of column names, then a row for each reading.")
     header, start = find_header(sample)
     for number, cells in sample[:start]:
         if cells is not header:

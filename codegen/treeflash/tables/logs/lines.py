@@ -87,7 +87,7 @@ def is_boot_text(text: str) -> bool:
 
 def named_line(text: str) -> Line | None:
     """From `temp:21.5,hum:40`, as the Arduino plotter takes it, from Teleplot's lines, or from JSON."""
-    text = text.strip().rstrip(",;|")
+    text = text.replace("\xa0", " ").strip().rstrip(",;|")
     time = _TIME_FIRST.match(text)
     text = text[time.end() :] if time else text
     is_object = text.endswith(("}", '}"'))

@@ -30,7 +30,7 @@ def gathered(begun: list[Any], cycle: list[Any], kind: Any, part: Any) -> list[A
 
 def usual_lines(sample: list[str]) -> list[Names]:
     """The names on each line of a reading, or none if most lines of readings have no names."""
-    lines = list(map(read_line, sample))
+    lines = list(map(read_line, sample)) if any(map(named_line, sample)) else []
     kinds = [line.names for line in lines if line.has_reading]
     if sum(map(bool, kinds)) <= max(len(kinds) / 2, len(sample) / 4):
         return []

@@ -72,7 +72,7 @@ def split_unit(cell: str) -> tuple[str, str]:
 
 
 def is_number(cell: str) -> bool:
-    return read_number(cell) is not None
+    return bool(_WITH_POINT.fullmatch(cell) or read_number(cell))  # the first is the quick way
 
 
 def is_quantity(cell: str) -> bool:

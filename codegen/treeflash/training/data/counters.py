@@ -13,7 +13,6 @@ from treeflash.training.splitting.time_series import come_in_runs, follows
 
 _COUNTER_WORDS = {"tick", "ticks", "counter", "frame", "loop", "iteration", "packet", "seq", "contador", "计数器"}
 _FEWEST_RISES = 40  # a shorter table that rises was typed so
-_MOST_CLASSES = 20
 
 
 def counters(table: pd.DataFrame, names: Sequence[str], targets: Sequence[str], has_windows: bool) -> list[str]:
@@ -32,6 +31,5 @@ def counters(table: pd.DataFrame, names: Sequence[str], targets: Sequence[str], 
 
 def _gives_away(cells: pd.Series, answers: pd.Series) -> bool:
     """Whether neighbours share their answers, and not because an amount follows the column, as in a calibration."""
-    if is_numeric_dtype(answers) and answers.nunique() > _MOST_CLASSES:
-        return answers.rank().autocorr() > 0.6 and not follows(cells, answers)
-    return come_in_runs(answers)
+    is_slow = is_numeric_dtype(answers) and answers.rank().autocorr() > 0.6
+    return come_in_runs(answers) or (is_slow and not follows(cells, answers))
