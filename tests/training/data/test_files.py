@@ -34,6 +34,8 @@ def train(shell, *words):
         ("first/walk|first/run|second/walk|second/run", "run walk"),
         ("day1/walk1|day1/run1|day2/walk1|day2/run1", "run walk"),
         ("monday/walk/1|monday/run/1|tuesday/walk/1", "run walk"),
+        ("walk/take1|walk/take2|run/take1", "run walk"),
+        ("first/co2|first/air|second/co2|second/air", "air co2"),
         ("a/walk|b/run", "run walk"),
     ],
 )
@@ -47,6 +49,7 @@ def test_the_classes_come_from_the_paths(shell, paths, classes):
     ("paths", "part", "classes"),
     [
         ("speed1|speed2", "whole-name", "speed1 speed2"),
+        ("first/speed1|first/speed2|second/speed1|second/speed2", "whole-name", "speed1 speed2"),
         ("fan1|fan2|off", "whole-name", "fan1 fan2 off"),
         ("walk/ann1|walk/bob1|run/ann1|run/bob1", "folder", "run walk"),
         ("walk/ann1|walk/bob1|run/ann1|run/bob1", "name", "ann bob"),

@@ -8,14 +8,10 @@ from treeflash.compiler.ir.model import Model, Task
 
 def has_one_answer(model: Model) -> bool:
     """Whether the leaves that most favour each other answer, taken from every tree at once, still leave it the same."""
-    leaves = [np.flatnonzero(tree.is_leaf).astype(np.int32) for tree in model.trees]
+    trees = [(tree, np.flatnonzero(tree.is_leaf).astype(np.int32)) for tree in model.trees]
 
     def answer(favoured: np.ndarray) -> list[float]:
-        best = [
-            at[[(tree.value[at] @ favoured[tree.scores]).argmax()]]
-            for tree, at in zip(model.trees, leaves, strict=True)
-        ]
-        sums = combine(model, best)
+        sums = combine(model, [at[[(tree.value[at] @ favoured[tree.scores]).argmax()]] for tree, at in trees])
         return (sums if model.task is Task.REGRESS else decide(model, sums))[0].tolist()
 
     scores = np.eye(model.n_scores)

@@ -4,7 +4,6 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -55,20 +54,18 @@ def widened(rows: Iterable[Row], columns: tuple[str, str, str], skipped: Skipped
             header = list(map(fold, cells))
         else:
             records[number] = dict(zip(header, map(str.strip, cells), strict=False)) | {"": ", ".join(cells)}
-    names = list(dict.fromkeys(chain(columns, [""], *records.values())))
-    long = pd.DataFrame(records.values(), list(records), columns=names).fillna("")
+    names = list(dict.fromkeys(name for record in [*records.values(), [*columns, ""]] for name in record))
+    long = pd.DataFrame(records.values(), list(records), columns=names, dtype=object).fillna("")
     long[time] = pd.to_datetime(long[time], errors="coerce", utc=True, format="ISO8601")
     for number, text in long.loc[long[time].isna(), ""].items():
         skipped.add(number, [text])
-    if long[time].isna().all():
+    if (long := long.dropna()).empty:
         raise TreeflashError(f"{skipped.source} has no ISO 8601 time in {time!r}. Give the export as it was saved.")
     skipped.empty.clear()  # they part InfluxDB's tables, and no takes
-    long = long.dropna()
     tags = [name for name in names if entity == "_field" and name not in _NO_TAGS and long[name].nunique() > 1]
     if len(long.drop_duplicates([entity, *tags])) > long[entity].nunique():  # several devices have one field
         long[entity] = long[tags].agg(" ".join, axis=1)
     wide = long.drop_duplicates([time, entity], keep="last").pivot(index=time, columns=entity, values=value).ffill()
     wide = wide.fillna("").replace(["unavailable", "unknown"], "").reset_index().astype(str)
-    return list(wide.columns), zip(
-        long.index.to_series().groupby(long[time]).max(), wide.to_numpy().tolist(), strict=True
-    )
+    numbers = long.index.to_series().groupby(long[time]).max()
+    return list(wide.columns), zip(numbers, wide.to_numpy().tolist(), strict=True)

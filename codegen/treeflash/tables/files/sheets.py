@@ -40,7 +40,7 @@ def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
     if cycle := usual_lines(sample):
         if len(cycle) > 1:
             skipped.guesses.append(f"Each row of {path} starts at {cycle[0][0]!r}. If not, remove its first lines.")
-        names = [name for line in cycle for name in line]
+        names = list(chain(*cycle))
         return Sheet(names, named_rows(lines, cycle, names, skipped), ",", True, skipped)
     separator = formats.find_separator(sample)
     return _of_rows(formats.text_rows(lines, separator, path), separator, path, skipped)

@@ -18,7 +18,9 @@ _RECORDED_CLASS = "label"  # as `treeflash record` names it
 _TABLE_NAME = re.compile(r"(?!readme|licen[cs]e|[.~]).*\.(csv|tsv|txt|log|dat|jsonl?|arff|xlsx)", re.I)
 # A number or a date at either end, or an id after a dot, as Edge Impulse writes it.
 _TAKE = re.compile(
-    r"^\d[\d_-]*[ _-]+|(?<!\d)\..*|(?:[ _(-]+(?:take|trial|rep|sample))?[ _(-]*\d(?:[\d _.:)-]|T\d)*$", re.I
+    r"^\d[\d_-]*[ _-]+|(?<!\d)\..*"
+    r"|(?:(?:^|[ _(-]+)(?:take|trial|rep|sample|recording|data|log))?[ _(-]*\d(?:[\d _.:)-]|T\d)*$",
+    re.I,
 )
 
 
@@ -77,33 +79,29 @@ def with_targets(
 
 
 def _class(path: Path, class_from: str) -> str:
-    if class_from == "folder":
-        return path.absolute().parent.name
-    return path.stem if class_from == "whole-name" else _TAKE.sub("", path.stem) or path.stem * (class_from == "name")
+    name = _TAKE.sub("", path.stem) or path.stem
+    return {"folder": path.parent.resolve().name, "name": name, "whole-name": path.stem}[class_from]
 
 
 def _class_from(paths: Sequence[Path]) -> str:
     """Which part of the paths tells the classes apart. Fails where more than one part could."""
-    files = pd.DataFrame({part: [_class(path, part) for path in paths] for part in ("folder", "whole-name", "rest")})
-    n_folders, n_whole, n_names = files.nunique()
-    n_pairs = len(files.drop_duplicates(["folder", "rest"]))
-    is_numbered = (files["rest"] != files["whole-name"]).groupby(files["rest"]).any()
-    are_rounds = len({_TAKE.sub("", folder) for folder in files["folder"]}) == 1  # day1 and day2, or only one folder
-    if n_names == 1:
-        if not are_rounds:
-            return "folder"
-    elif n_names == n_folders == n_pairs and is_numbered.any():
+    folders, stems = ([_class(path, part) for path in paths] for part in ("folder", "whole-name"))
+    names = [_TAKE.sub("", stem) for stem in stems]
+    numbered = {name for name, stem in zip(names, stems, strict=True) if name != stem}
+    n_names, n_stems, n_pairs = len(set(names)), len(set(stems)), len(set(zip(folders, names, strict=True)))
+    are_rounds = len({_TAKE.sub("", folder) for folder in folders}) == 1  # day1 and day2, or only one folder
+    pair_up = n_names == len(set(folders)) == n_pairs > 1  # walk/walk1.csv and run/run1.csv
+    # speed1.csv and speed2.csv in every folder could be classes, and take1.csv and take2.csv could not.
+    say_nothing = n_names == 1 and (not names[0] or n_stems in (1, len(paths)))
+    if (say_nothing and not are_rounds) or (pair_up and numbered):
         return "folder"
-    elif are_rounds or n_names == n_folders == n_pairs or (n_pairs > n_names and not is_numbered.any()):
-        if is_numbered.all() and all(files["rest"]):
+    if n_names > 1 and (are_rounds or pair_up or (n_pairs > n_names > len(numbered))):
+        if len(numbered) == n_names and all(names):
             return "name"
-        if n_names == n_whole:  # co2.csv beside air.csv
+        if n_names == n_stems:  # co2.csv beside air.csv
             return "whole-name"
-    choices = {
-        part: list(dict.fromkeys(_class(path, part) for path in paths)) for part in ("folder", "name", "whole-name")
-    }
-    ways = {tuple(found): part for part, found in reversed(choices.items()) if len(found) > 1}
-    cures = "".join(
-        f", or --class-from {part} for {excerpt(', '.join(found), 40)}" for found, part in reversed(ways.items())
-    )
-    raise TreeflashError(f"The files' names do not show what the classes are. Give --target a column{cures}.")
+    cures: dict[str, str] = {}
+    for part in ("folder", "name", "whole-name"):
+        if len(classes := dict.fromkeys(_class(path, part) for path in paths)) > 1:
+            cures.setdefault(listed := excerpt(", ".join(classes), 40), f", or --class-from {part} for {listed}")
+    raise TreeflashError(f"The paths do not show the classes. Give --target a column{''.join(cures.values())}.")

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from treeflash.tables.clock import read_ticks
 
-_SAMPLE = 20_000  # rows
 _LAGS = (1, 2, 3, 4)  # a few sensors may take turns in one log
 _ALIKE = 0.6  # the correlation of a column's ranks with their neighbours'
 _FOLLOWS = 0.95  # the correlation of a sweep's ranks with the target's
@@ -19,13 +18,15 @@ def sign_of_time_series(rows: pd.DataFrame, answers: pd.Series, has_classes: boo
     """In words. Rows are compared within their class, so a table that is merely sorted by class shows nothing."""
     if has_classes and come_in_runs(answers) and (answers != answers.shift()).sum() > 2 * answers.nunique():
         return "each class lasts for many rows, and comes back"
+    sampled = np.arange(len(rows)) // 1000 % (1 + len(rows) // 20_000) == 0  # stretches from all over a long table
+    rows, answers = rows[sampled], answers[sampled].reset_index(drop=True)
     groups = pd.factorize(answers)[0] if has_classes else np.zeros(len(rows), np.intp)
-    ranks = rows.select_dtypes("number").iloc[:_SAMPLE].rank().reset_index(drop=True)
+    ranks = rows.select_dtypes("number").rank().reset_index(drop=True)
     if not has_classes and (answers.is_monotonic_increasing or answers.is_monotonic_decreasing):
         # In a table sorted by its target, neighbours are alike for that reason. Bands of rows stand in for classes.
         groups = np.arange(len(rows)) // 10
-        ranks = ranks[[name for name in ranks if not follows(ranks[name], answers.iloc[:_SAMPLE])]]
-    slow = next((name for name in ranks if _changes_slowly(ranks[name], groups[:_SAMPLE])), None)
+        ranks = ranks[[name for name in ranks if not follows(ranks[name], answers)]]
+    slow = next((name for name in ranks if _changes_slowly(ranks[name], groups)), None)
     return None if slow is None else f"{slow} changes little from one row to the next"
 
 
