@@ -19,22 +19,22 @@ _FILE = click.Path(path_type=Path)
 _option = functools.partial(click.option, cls=InputOption)
 
 accept_rows_option = _option(
-    "--accept-rows", is_flag=True, help="Go on even if a table's rows are unlike those that the model learnt from."
+    "--accept-rows", is_flag=True, help="Continue even if a table's rows look unlike the training data."
 )
 _PARAMETERS = (
     click.argument("model", type=_FILE),
-    _option("--data", type=_FILE, metavar="TABLE", help="Your readings; best is the table that MODEL was fitted on."),
+    _option("--data", type=_FILE, metavar="TABLE", help="A table of your readings, ideally MODEL's training data."),
     encoding_option,
-    _option("--name", help="Names the files and functions.  [default: the model file's name]"),
-    _option("--feature-names", callback=comma_list, metavar="A,B,...", help="For a model fitted without them."),
+    _option("--name", help="The prefix of the generated files and functions.  [default: the model file's name]"),
+    _option("--feature-names", callback=comma_list, metavar="A,B,...", help="The name of each feature, in order."),
     _option("--class-names", callback=comma_list, metavar="A,B,...", help="Text to show for each class."),
-    _option("--labels", type=_FILE, metavar="FILE", help="Or a saved LabelEncoder, or a list of class names."),
-    _option("--scaler", type=_FILE, multiple=True, metavar="FILE", help="Fold in a saved scaler. Repeatable."),
-    _option("--entry", multiple=True, metavar="KEY", help="Take this entry of a saved dict or list. Repeatable."),
+    _option("--labels", type=_FILE, metavar="FILE", help="Read the class names from a saved LabelEncoder or list."),
+    _option("--scaler", type=_FILE, multiple=True, metavar="FILE", help="Apply a saved scaler first. Repeatable."),
+    _option("--entry", multiple=True, metavar="KEY", help="Use this entry of a saved dict or list. Repeatable."),
     _option("--float32", is_flag=True, help="MODEL was fitted on float32 readings."),
     _option("--accept-rounding", is_flag=True, help="Convert even if rounding a reading to float32 changes answers."),
     accept_rows_option,
-    _option("--trust", is_flag=True, help="Load any type that the files hold. That can run their code."),
+    _option("--trust", is_flag=True, help="Load any Python type in the files. They can then run any code."),
 )
 
 

@@ -15,7 +15,7 @@ from treeflash.support.output import write_files
     default="treeflash-demo",
     show_default=True,
     metavar="DIR",
-    help="Where to write.",
+    help="Output folder.",
 )
 def demo(output: Path) -> None:
     """Train a small tree, write its code and verify it."""

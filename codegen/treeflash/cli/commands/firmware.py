@@ -21,7 +21,7 @@ sensor_option = click.option(
     "sensors",
     multiple=True,
     metavar="[FEATURE=]SOURCE",
-    help=f"A sensor, whose channels go to the features of their names: {', '.join(p.usage for p in PARTS.values())}. "
+    help=f"A sensor, whose channels are matched to features by name: {', '.join(p.usage for p in PARTS.values())}. "
     "Or one feature's source: bme280.temperature[:SCALE[:OFFSET]]; adc:PIN[:SCALE[:OFFSET]], which gives "
     "millivolts * SCALE + OFFSET; digital:PIN[:pullup|pulldown]; const:VALUE; or custom, for your own function.",
 )
@@ -32,10 +32,10 @@ rate_option = click.option(
     "--rate",
     type=float,
     metavar="HZ",
-    help="Take this many samples a second, steadily. A model of windows knows its recording's, if that had a clock.",
+    help="Sample at this fixed rate. For a model trained with --window, the default is its recording's rate, if known.",
 )
 upload_speed_option = click.option(
-    "--upload-speed", type=click.IntRange(9600), metavar="BAUD", help="Try 115200 if uploads break off."
+    "--upload-speed", type=click.IntRange(9600), metavar="BAUD", help="The upload's baud rate. Try 115200 if it fails."
 )
 
 _PROJECT_OPTIONS = (
@@ -57,7 +57,7 @@ _PROJECT_OPTIONS = (
         help="Switch this pin on for an --alert class. Add :low for a relay that a low level switches on.",
     ),
     click.option(
-        "--confirm", default=1, show_default=True, metavar="N", help="Decisions in a row before the alert pin changes."
+        "--confirm", default=1, show_default=True, metavar="N", help="Switch the alert pin after N equal decisions."
     ),
     interval_option,
     rate_option,
@@ -114,7 +114,7 @@ def with_remembered(
 
 @click.command()
 @model_argument(remembered=remembered_schema)
-@click.option("--board", help="Such as v3; see `treeflash boards`.  [default: the project's]")
+@click.option("--board", help="The board, such as v3. See `treeflash boards`.  [default: the project's]")
 @project_options
 def firmware(model: "ConvertedModel", output: Path | None, forget: bool, **options: Any) -> None:
     """Write a firmware project that is yours to build and change.

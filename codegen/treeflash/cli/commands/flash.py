@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @model_argument(remembered=remembered_schema)
-@click.option("--board", help="Such as v3; see `treeflash boards`.  [default: the project's, or ask]")
+@click.option("--board", help="The board, such as v3. See `treeflash boards`.  [default: the project's, or ask]")
 @port_option
 @project_options
 @click.option(
@@ -47,7 +47,7 @@ def flash(
     forget: bool,
     **options: Any,
 ) -> None:
-    """Put the model on a board, and check there that it answers as Python does.
+    """Put MODEL on a board, and check its answers there.
 
     The board then runs by itself. The exit code is 1 on a mismatch, and 3 if a tool or the board fails.
     """

@@ -17,13 +17,13 @@ _TEST_ROWS = 5000
 
 @click.command()
 @model_argument()
-@click.option("-o", "--output", type=click.Path(path_type=Path), required=True, metavar="DIR", help="Where to write.")
+@click.option("-o", "--output", type=click.Path(path_type=Path), required=True, metavar="DIR", help="Output folder.")
 @lang_option
 @layout_option
 @click.option("--package", is_flag=True, help="Make DIR a library for Arduino, PlatformIO, ESP-IDF and CMake.")
 @click.option("--esphome", is_flag=True, help="Make DIR an external component for ESPHome.")
-@click.option("--with-test", is_flag=True, help="Add a C test that holds the estimator's answers.")
-@click.option("--test-rows", type=click.IntRange(1), metavar="N", help=f"The most it holds.  [default: {_TEST_ROWS}]")
+@click.option("--with-test", is_flag=True, help="Add a C test that compares the code with answers from Python.")
+@click.option("--test-rows", type=click.IntRange(1), metavar="N", help=f"Its row limit.  [default: {_TEST_ROWS}]")
 @click.option("--check", is_flag=True, help="Write nothing; exit with 1 if the code in DIR is stale or was edited.")
 def generate(
     model: "ConvertedModel",

@@ -18,7 +18,7 @@ _WISCONSIN_EXAM = 171
 
 @click.command(params=[parameter for parameter in train.params if parameter.name in _AS_IN_TRAIN])
 @click.argument("path", required=False, type=click.Path(path_type=Path), metavar="[TABLE]")
-@click.option("--target", metavar="COLUMN", help="The column of classes.")
+@click.option("--target", metavar="COLUMN", help="The column that holds the class labels.")
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE.html", help="[default: grow.html]")
 @locale_option
 @json_option

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     multiple=True,
     metavar="CHIP,...",
     cls=ChipsOption,
-    help="Any of {chips}.  [default: the board's chip, or all]",
+    help="The chips to measure: {chips}.  [default: the board's chip, or all]",
 )
 @click.option("--board", metavar="BOARD", help="Say whether the model fits it. See `treeflash boards`.")
 @click.option(
@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     type=click.Choice(["both", "auto", *LAYOUTS], case_sensitive=False),
     default="both",
     show_default=True,
-    help="auto is the one that `generate` would choose.",
+    help="The layouts to measure. auto is the one that `generate` would choose.",
 )
-@click.option("--source", type=click.Path(path_type=Path), metavar="DIR", help="Measure the code generated there.")
+@click.option("--source", type=click.Path(path_type=Path), metavar="DIR", help="Measure the existing code in DIR.")
 @click.option("--cflags", default="", metavar="FLAGS", help="The compiler's flags.  [default: -Os]")
 @click.option("--max-flash", type=click.IntRange(0), metavar="BYTES", help="Exit with 1 above this much flash.")
 @click.option(
@@ -53,11 +53,11 @@ def measure(
     max_instructions: int | None,
     as_json: bool,
 ) -> None:
-    """Show the flash, RAM and instructions that a prediction takes on each chip.
+    """Show MODEL's flash, RAM and instruction count on each chip.
 
-    The C is cross-compiled and run in emulators, so no board is needed. --data makes the mean that of your own
-    readings. A budget holds for every chip and layout measured: narrow them with --on and --layout, or give
-    --source to hold the very code that you ship to it.
+    The C is cross-compiled and run in emulators, so no board is needed. With --data, the mean is taken over your
+    own rows. --max-flash and --max-instructions apply to every chip and layout measured: choose those with --on
+    and --layout.
     """
     if source and layout != "both":
         raise click.UsageError("The code in --source already has a layout. Leave out --layout.")

@@ -32,9 +32,9 @@ class _Command(click.Command):
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE.csv", help="[default: print it]")
 @json_option
 def predict(model: "ConvertedModel", words: tuple[str, ...], output: Path | None, as_json: bool) -> None:
-    """Add MODEL's answers and probabilities to a table, or answer one reading.
+    """Run MODEL on a table, or on one reading that you type.
 
-    A READING is the values in the model's order, as in 5.1,3.5,1.4,0.2, or named, as in "temp=21 hum=40".
+    A table gets columns of predictions and probabilities. Type a READING in order (21,40) or as "temp=21 hum=40".
     """
     from treeflash.support.output import refuse_inputs
     from treeflash.tables import read_table, skipped_lines

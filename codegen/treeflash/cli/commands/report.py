@@ -34,7 +34,7 @@ locale_option = click.option(
     metavar="COLUMN",
     help="The table's column of true answers. Give it once for each output.",
 )
-@click.option("--points", is_flag=True, help="Draw up to 500 rows on the map. Anyone with the page can then read them.")
+@click.option("--points", is_flag=True, help="Plot up to 500 rows of --data. Anyone with the page can then read them.")
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), metavar="FILE.html", help="[default: the model's name + .html]"
 )

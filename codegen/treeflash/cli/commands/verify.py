@@ -28,22 +28,22 @@ if TYPE_CHECKING:
     cls=ChipsOption,
     help="Where to run the code: native (the default), micropython, firmware, board, or an emulated {chips}.",
 )
-@click.option("--source", type=click.Path(path_type=Path), metavar="DIR", help="Check the code generated there.")
+@click.option("--source", type=click.Path(path_type=Path), metavar="DIR", help="Check the existing code in DIR.")
 @layout_option
 @click.option("--cc", metavar="COMMAND", help="The C compiler.  [default: $CC, cc, gcc, clang, then ziglang]")
-@click.option("--cflags", default="", metavar="FLAGS", help='Its flags, such as "-Os -ffast-math".')
+@click.option("--cflags", default="", metavar="FLAGS", help='Compiler flags, such as "-Os -ffast-math".')
 @port_option
 @click.option("--seed", type=int, default=0, metavar="N", help="Another seed gives other test rows.  [default: 0]")
-@click.option("--max-rows", type=click.IntRange(1), metavar="N", help="Sample the test rows, for a slow target.")
+@click.option("--max-rows", type=click.IntRange(1), metavar="N", help="Use at most N of the generated rows.")
 @click.option("--junit", type=click.Path(path_type=Path), metavar="FILE", help="Also write the result as JUnit XML.")
 @json_option
 def verify(
     model: "ConvertedModel", data: "pd.DataFrame | None", junit: Path | None, as_json: bool, **options: Any
 ) -> None:
-    """Check that the generated code answers as the model does in Python.
+    """Check that the generated code gives the same answers as MODEL.
 
-    It needs no data: rows made from the model's trees reach every leaf, and sit on and beside every threshold.
-    --data adds your own. The exit code is 1 on a mismatch or stale code.
+    It needs no data: it makes test rows that reach every leaf, and rows on and next to every threshold.
+    --data adds your own rows. The exit code is 1 if an answer differs, or if the code is from another model.
     """
     if options["port"] and "board" not in ",".join(options["on"]).lower():
         raise TreeflashError("--port is for a board, and none would be checked. Add --on board.")
