@@ -9,9 +9,9 @@
 #define INLINE static inline
 #endif
 
-/* The questions, which are defined below. A missing reading (NaN) answers no. */
-INLINE int at_most(const float *x, unsigned feature, float limit);
-INLINE int above(const float *x, unsigned feature, float limit);
+/* The comparisons are defined below. Each is false for a missing reading (NaN). */
+INLINE int at_most(const float *x, unsigned feature, float threshold);
+INLINE int above(const float *x, unsigned feature, float threshold);
 
 INLINE int32_t tree(const float *x)
 {
@@ -50,10 +50,10 @@ INLINE int32_t bits_of(float number)
     return both.bits;
 }
 
-/* Right for any reading but NaN. */
-INLINE int bits_at_most(int32_t bits, float limit)
+/* Computes reading <= threshold from the reading's bits. The result is correct for any reading except NaN. */
+INLINE int bits_at_most(int32_t bits, float threshold)
 {
-    return bits <= bits_of(limit);
+    return bits <= bits_of(threshold);
 }
 
 /* Emits no code. Stops the compiler from merging the rare NaN check into every comparison. */
@@ -63,24 +63,24 @@ INLINE int bits_at_most(int32_t bits, float limit)
 #define OPTIMIZER_BARRIER() (void)0
 #endif
 
-#define MINUS_INFINITE UINT32_C(0xff800000) /* the bits of minus infinity; any more make a NaN */
+#define MINUS_INFINITY_BITS UINT32_C(0xff800000) /* any larger value is a NaN */
 
-INLINE int at_most(const float *x, unsigned feature, float limit)
+INLINE int at_most(const float *x, unsigned feature, float threshold)
 {
     int32_t bits = bits_of(x[feature]);
-    if (!bits_at_most(bits, limit)) return 0;
+    if (!bits_at_most(bits, threshold)) return 0;
     OPTIMIZER_BARRIER();
-    return (uint32_t)bits <= MINUS_INFINITE;
+    return (uint32_t)bits <= MINUS_INFINITY_BITS;
 }
 
-#define INFINITE INT32_C(0x7f800000) /* the bits of infinity; any more make a NaN */
+#define INFINITY_BITS INT32_C(0x7f800000) /* any larger magnitude is a NaN */
 
-INLINE int above(const float *x, unsigned feature, float limit)
+INLINE int above(const float *x, unsigned feature, float threshold)
 {
     int32_t bits = bits_of(x[feature]);
-    if (bits_at_most(bits, limit)) return 0;
+    if (bits_at_most(bits, threshold)) return 0;
     OPTIMIZER_BARRIER();
-    return bits <= INFINITE;
+    return bits <= INFINITY_BITS;
 }
 
 int32_t iris_predict(const float *x)
@@ -93,7 +93,7 @@ void iris_predict_proba(const float *x, float *out)
     for (unsigned i = 0; i < IRIS_N_CLASSES; i++) {
         out[i] = 0.0f;
     }
-    switch (iris_predict(x)) { /* every leaf is sure of its class */
+    switch (iris_predict(x)) { /* every leaf is pure: its class has probability 1 */
     case IRIS_CLASS_SETOSA: out[0] = 1.0f; break;
     case IRIS_CLASS_VERSICOLOR: out[1] = 1.0f; break;
     case IRIS_CLASS_VIRGINICA: out[2] = 1.0f; break;

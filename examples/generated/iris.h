@@ -10,29 +10,29 @@
 #define IRIS_N_FEATURES 4
 #define IRIS_N_CLASSES 3
 
-/* Where each reading goes in x. NaN stands for a missing reading. */
+/* The index of each feature in x. Use NaN for a missing reading. */
 #define IRIS_FEATURE_SEPAL_LENGTH 0 /* sepal length */
 #define IRIS_FEATURE_SEPAL_WIDTH  1 /* sepal width */
 #define IRIS_FEATURE_PETAL_LENGTH 2 /* petal length */
 #define IRIS_FEATURE_PETAL_WIDTH  3 /* petal width */
 
-/* What iris_predict gives. */
+/* The results of iris_predict. */
 #define IRIS_CLASS_SETOSA     0 /* setosa */
 #define IRIS_CLASS_VERSICOLOR 1 /* versicolor */
 #define IRIS_CLASS_VIRGINICA  2 /* virginica */
-#define IRIS_INVALID          INT32_MIN /* never, for this model: it takes any readings */
+#define IRIS_INVALID          INT32_MIN /* not used: this model accepts any readings */
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* The class for the IRIS_N_FEATURES readings in x. */
+/* Returns the class for the IRIS_N_FEATURES readings in x. */
 int32_t iris_predict(const float *x);
 
 /* Writes IRIS_N_CLASSES probabilities, in the order of the classes above. */
 void iris_predict_proba(const float *x, float *out);
 
-/* The name, in UTF-8, of a class that iris_predict gave; "invalid" for anything else. */
+/* Returns the UTF-8 name of a class from iris_predict, or "invalid" for any other value. */
 const char *iris_class_name(int32_t predicted);
 
 #ifdef __cplusplus

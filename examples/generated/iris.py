@@ -55,13 +55,13 @@ def predict_proba(x):
     """The probability of each of CLASSES."""
     if len(x) != _N_FEATURES:
         raise ValueError("give one reading for each of FEATURES")
-    predicted = _tree(x)  # every leaf is sure of its class
+    predicted = _tree(x)  # every leaf is pure: its class has probability 1
     return [float(label == predicted) for label in CLASSES]
 
 
 MODEL_ID = "8e71c616ddd327bd"
 
-# The readings that each function takes, in order. NaN stands for a missing one.
+# The readings that each function takes, in order. Use NaN for a missing one.
 FEATURES = ("sepal length", "sepal width", "petal length", "petal width")
 
 CLASSES = ("setosa", "versicolor", "virginica")

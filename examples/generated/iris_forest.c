@@ -3,7 +3,7 @@
 
 #include "iris_forest.h"
 
-#define LEAF(number) (number)
+#define LEAF(number) (number) /* only marks a leaf number for the reader */
 
 #if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define INLINE static inline __attribute__((always_inline))
@@ -11,11 +11,11 @@
 #define INLINE static inline
 #endif
 
-/* The questions, which are defined below. A missing reading (NaN) answers no. */
-INLINE int at_most(const float *x, unsigned feature, float limit);
-INLINE int above(const float *x, unsigned feature, float limit);
+/* The comparisons are defined below. Each is false for a missing reading (NaN). */
+INLINE int at_most(const float *x, unsigned feature, float threshold);
+INLINE int above(const float *x, unsigned feature, float threshold);
 
-/* A leaf returns its row of `leaf_terms`. */
+/* Each tree returns an index into leaf_terms. */
 INLINE unsigned tree_0(const float *x)
 {
     if (at_most(x, IRIS_FOREST_FEATURE_PETAL_WIDTH, 0.75f)) {
@@ -87,10 +87,10 @@ INLINE int32_t bits_of(float number)
     return both.bits;
 }
 
-/* Right for any reading but NaN. */
-INLINE int bits_at_most(int32_t bits, float limit)
+/* Computes reading <= threshold from the reading's bits. The result is correct for any reading except NaN. */
+INLINE int bits_at_most(int32_t bits, float threshold)
 {
-    return bits <= bits_of(limit);
+    return bits <= bits_of(threshold);
 }
 
 /* Emits no code. Stops the compiler from merging the rare NaN check into every comparison. */
@@ -100,29 +100,29 @@ INLINE int bits_at_most(int32_t bits, float limit)
 #define OPTIMIZER_BARRIER() (void)0
 #endif
 
-#define MINUS_INFINITE UINT32_C(0xff800000) /* the bits of minus infinity; any more make a NaN */
+#define MINUS_INFINITY_BITS UINT32_C(0xff800000) /* any larger value is a NaN */
 
-INLINE int at_most(const float *x, unsigned feature, float limit)
+INLINE int at_most(const float *x, unsigned feature, float threshold)
 {
     int32_t bits = bits_of(x[feature]);
-    if (!bits_at_most(bits, limit)) return 0;
+    if (!bits_at_most(bits, threshold)) return 0;
     OPTIMIZER_BARRIER();
-    return (uint32_t)bits <= MINUS_INFINITE;
+    return (uint32_t)bits <= MINUS_INFINITY_BITS;
 }
 
-#define INFINITE INT32_C(0x7f800000) /* the bits of infinity; any more make a NaN */
+#define INFINITY_BITS INT32_C(0x7f800000) /* any larger magnitude is a NaN */
 
-INLINE int above(const float *x, unsigned feature, float limit)
+INLINE int above(const float *x, unsigned feature, float threshold)
 {
     int32_t bits = bits_of(x[feature]);
-    if (bits_at_most(bits, limit)) return 0;
+    if (bits_at_most(bits, threshold)) return 0;
     OPTIMIZER_BARRIER();
-    return bits <= INFINITE;
+    return bits <= INFINITY_BITS;
 }
 
 #define N_SCORES 3
 
-/* Never inlined, which bounds the flash, the stack and the compiler's work. */
+/* Prevents inlining, to limit code size, stack use and compile time. */
 #ifdef __GNUC__
 #define NOINLINE static __attribute__((noinline))
 #else
@@ -131,7 +131,7 @@ INLINE int above(const float *x, unsigned feature, float limit)
 
 typedef int32_t sum_type;
 
-/* An AVR copies constants into its little RAM unless it is told to leave them in flash. */
+/* An AVR copies constants into its small RAM unless it is told to leave them in flash. */
 #ifdef __AVR__
 #include <avr/pgmspace.h>
 #define IN_FLASH PROGMEM
@@ -145,7 +145,7 @@ typedef int32_t sum_type;
 #define READ_SIGNED_32(item) (item)
 #endif
 
-/* What each leaf adds to the scores, in fixed point. */
+/* The amount that each leaf adds to the scores, in fixed point. */
 static const int32_t leaf_terms[][3] IN_FLASH = {
     {0, 0, 1048576}, {0, 18396, 1030180}, {0, 27594, 1020982},
     {0, 57195, 991381}, {0, 233017, 815559}, {0, 762601, 285975},
@@ -173,8 +173,8 @@ NOINLINE void add_trees(const float *x, sum_type *sum)
     add_leaf(sum, tree_4(x));
 }
 
-/* The first of the highest. */
-INLINE unsigned highest(const sum_type *sum, unsigned count)
+/* Returns the index of the largest sum, or the first such index in a tie. */
+INLINE unsigned argmax(const sum_type *sum, unsigned count)
 {
     unsigned best = 0;
     for (unsigned i = 1; i < count; i++) {
@@ -187,7 +187,7 @@ int32_t iris_forest_predict(const float *x)
 {
     sum_type sum[N_SCORES];
     add_trees(x, sum);
-    return (int32_t)highest(sum, N_SCORES);
+    return (int32_t)argmax(sum, N_SCORES);
 }
 
 enum { FRACTION_BITS = 23, EXPONENT_BIAS = 127 }; /* of a float */
@@ -199,17 +199,17 @@ INLINE float float_of(uint32_t bits)
     return both.number;
 }
 
-/* sum / 2^shift, put together from its bits, so that no float arithmetic is linked or can round it away. */
+/* Returns sum / 2^shift. It builds the float from its bits, so it needs no floating-point arithmetic. */
 static float to_float(sum_type sum, int shift)
 {
-    uint32_t digits = (uint32_t)(sum < 0 ? -sum : sum);
+    uint32_t significand = (uint32_t)(sum < 0 ? -sum : sum);
     int exponent = EXPONENT_BIAS + FRACTION_BITS - shift;
-    if (digits == 0) return 0.0f;
-    /* The digits keep a leading 1, the fraction, and one bit to round by. */
-    for (; digits >> (FRACTION_BITS + 2) || exponent < 0; exponent++) digits >>= 1;
-    for (; !(digits >> (FRACTION_BITS + 1)) && exponent > 0; exponent--) digits <<= 1;
-    uint32_t size = ((uint32_t)exponent << FRACTION_BITS) + (uint32_t)(digits + 1) / 2;
-    return float_of(sum < 0 ? size | (uint32_t)INT32_MIN : size);
+    if (significand == 0) return 0.0f;
+    /* Normalize the significand to a leading 1, the fraction and one rounding bit. */
+    for (; significand >> (FRACTION_BITS + 2) || exponent < 0; exponent++) significand >>= 1;
+    for (; !(significand >> (FRACTION_BITS + 1)) && exponent > 0; exponent--) significand <<= 1;
+    uint32_t magnitude = ((uint32_t)exponent << FRACTION_BITS) + (uint32_t)(significand + 1) / 2;
+    return float_of(sum < 0 ? magnitude | (uint32_t)INT32_MIN : magnitude);
 }
 
 enum { SUM_SHIFT = 20 }; /* the sums are in fixed point: 2^SUM_SHIFT stands for 1 */

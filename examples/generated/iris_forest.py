@@ -17,7 +17,7 @@ FEATURE_PETAL_LENGTH = const(2)
 FEATURE_PETAL_WIDTH = const(3)
 
 
-# A leaf gives its row of _TERMS.
+# Each tree returns a row number in _TERMS.
 # A missing reading (NaN) fails every comparison, and so takes the `else`.
 def _tree_0(x):
     if x[FEATURE_PETAL_WIDTH] <= LIMIT["0.75"]:
@@ -95,7 +95,7 @@ def predict_proba(x):
 
 MODEL_ID = "5c3b3683342eea73"
 
-# The readings that each function takes, in order. NaN stands for a missing one.
+# The readings that each function takes, in order. Use NaN for a missing one.
 FEATURES = ("sepal length", "sepal width", "petal length", "petal width")
 
 CLASSES = ("setosa", "versicolor", "virginica")
@@ -113,7 +113,7 @@ LIMIT = dict(zip(
 ))
 
 
-# What each leaf adds, in fixed point.
+# The amount that each leaf adds to a score, in fixed point.
 _TERMS = (
     b"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x10\x00\x00\x00\x00\x00\xdcG\x00\x00$\xb8\x0f\x00\x00\x00\x00\x00"
     b"\xcak\x00\x006\x94\x0f\x00\x00\x00\x00\x00k\xdf\x00\x00\x95 \x0f\x00\x00\x00\x00\x009\x8e\x03\x00"

@@ -13,11 +13,11 @@
 typedef struct { int32_t label; uint32_t row; } leaf;
 INLINE leaf leaf_of(int32_t label, uint32_t row) { leaf it = {label, row}; return it; }
 
-/* The questions, which are defined below. A missing reading (NaN) answers no. */
-INLINE int at_most(const float *x, unsigned feature, float limit);
-INLINE int above(const float *x, unsigned feature, float limit);
+/* The comparisons are defined below. Each is false for a missing reading (NaN). */
+INLINE int at_most(const float *x, unsigned feature, float threshold);
+INLINE int above(const float *x, unsigned feature, float threshold);
 
-/* With `class_only` it skips the questions that cannot change the class. */
+/* If `class_only` is set, the tree skips the splits that change only the probabilities. */
 INLINE leaf tree(const float *x, int class_only)
 {
     if (above(x, WISCONSIN_FEATURE_MEAN_CONCAVE_POINTS, 0.05142f)) {
@@ -67,10 +67,10 @@ INLINE int32_t bits_of(float number)
     return both.bits;
 }
 
-/* Right for any reading but NaN. */
-INLINE int bits_at_most(int32_t bits, float limit)
+/* Computes reading <= threshold from the reading's bits. The result is correct for any reading except NaN. */
+INLINE int bits_at_most(int32_t bits, float threshold)
 {
-    return bits <= bits_of(limit);
+    return bits <= bits_of(threshold);
 }
 
 /* Emits no code. Stops the compiler from merging the rare NaN check into every comparison. */
@@ -80,24 +80,24 @@ INLINE int bits_at_most(int32_t bits, float limit)
 #define OPTIMIZER_BARRIER() (void)0
 #endif
 
-#define MINUS_INFINITE UINT32_C(0xff800000) /* the bits of minus infinity; any more make a NaN */
+#define MINUS_INFINITY_BITS UINT32_C(0xff800000) /* any larger value is a NaN */
 
-INLINE int at_most(const float *x, unsigned feature, float limit)
+INLINE int at_most(const float *x, unsigned feature, float threshold)
 {
     int32_t bits = bits_of(x[feature]);
-    if (!bits_at_most(bits, limit)) return 0;
+    if (!bits_at_most(bits, threshold)) return 0;
     OPTIMIZER_BARRIER();
-    return (uint32_t)bits <= MINUS_INFINITE;
+    return (uint32_t)bits <= MINUS_INFINITY_BITS;
 }
 
-#define INFINITE INT32_C(0x7f800000) /* the bits of infinity; any more make a NaN */
+#define INFINITY_BITS INT32_C(0x7f800000) /* any larger magnitude is a NaN */
 
-INLINE int above(const float *x, unsigned feature, float limit)
+INLINE int above(const float *x, unsigned feature, float threshold)
 {
     int32_t bits = bits_of(x[feature]);
-    if (bits_at_most(bits, limit)) return 0;
+    if (bits_at_most(bits, threshold)) return 0;
     OPTIMIZER_BARRIER();
-    return bits <= INFINITE;
+    return bits <= INFINITY_BITS;
 }
 
 int32_t wisconsin_predict(const float *x)
@@ -105,7 +105,7 @@ int32_t wisconsin_predict(const float *x)
     return tree(x, 1).label;
 }
 
-/* An AVR copies constants into its little RAM unless it is told to leave them in flash. */
+/* An AVR copies constants into its small RAM unless it is told to leave them in flash. */
 #ifdef __AVR__
 #include <avr/pgmspace.h>
 #define IN_FLASH PROGMEM

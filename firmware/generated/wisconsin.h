@@ -10,27 +10,27 @@
 #define WISCONSIN_N_FEATURES 3
 #define WISCONSIN_N_CLASSES 2
 
-/* Where each reading goes in x. NaN stands for a missing reading. */
+/* The index of each feature in x. Use NaN for a missing reading. */
 #define WISCONSIN_FEATURE_MEAN_RADIUS         0 /* mean radius */
 #define WISCONSIN_FEATURE_MEAN_TEXTURE        1 /* mean texture */
 #define WISCONSIN_FEATURE_MEAN_CONCAVE_POINTS 2 /* mean concave points */
 
-/* What wisconsin_predict gives. */
+/* The results of wisconsin_predict. */
 #define WISCONSIN_CLASS_BENIGN    0 /* benign */
 #define WISCONSIN_CLASS_MALIGNANT 1 /* malignant */
-#define WISCONSIN_INVALID         INT32_MIN /* never, for this model: it takes any readings */
+#define WISCONSIN_INVALID         INT32_MIN /* not used: this model accepts any readings */
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* The class for the WISCONSIN_N_FEATURES readings in x. */
+/* Returns the class for the WISCONSIN_N_FEATURES readings in x. */
 int32_t wisconsin_predict(const float *x);
 
 /* Writes WISCONSIN_N_CLASSES probabilities, in the order of the classes above. */
 void wisconsin_predict_proba(const float *x, float *out);
 
-/* The name, in UTF-8, of a class that wisconsin_predict gave; "invalid" for anything else. */
+/* Returns the UTF-8 name of a class from wisconsin_predict, or "invalid" for any other value. */
 const char *wisconsin_class_name(int32_t predicted);
 
 #ifdef __cplusplus

@@ -87,7 +87,7 @@ def test_keys_of_both_signs_at_any_size(scale):
         np.where(rows == 8, np.nan, rows), random.integers(3, size=300)
     )
     model = assert_exact(forest, on=["native"], layouts=["branches"])
-    assert scale < 1 or "MIDDLE" in model.generate().files["model.c"]
+    assert scale < 1 or "ZERO_KEY" in model.generate().files["model.c"]
 
 
 def test_keys_leave_out_a_feature_whose_category_has_set_nan_aside():

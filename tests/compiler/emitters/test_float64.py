@@ -1,4 +1,4 @@
-"""The integer arithmetic that settles close calls, against this computer's own float64."""
+"""The integer arithmetic that decides near-ties, against this computer's own float64."""
 
 import subprocess
 
@@ -16,8 +16,8 @@ int main(void)
 {
     long long a, b, top, bottom;
     while (scanf("%lld %lld %lld %lld", &a, &b, &top, &bottom) == 4) {
-        printf("%lld %lld %lld\\n", (long long)plus(a, b), (long long)exact_mean(a),
-               (long long)quotient((uint64_t)top, (uint64_t)bottom, WHOLE));
+        printf("%lld %lld %lld\\n", (long long)add64(a, b), (long long)exact_mean(a),
+               (long long)divide64((uint64_t)top, (uint64_t)bottom, OFFSET64));
     }
     return 0;
 }
@@ -65,5 +65,5 @@ def test_micropython():
     rows, _, labels, _ = triage()
     module = python_module(treeflash.convert(RandomForestClassifier(7, max_depth=3, random_state=0).fit(rows, labels)))
     for a, b in zip(*(np.ldexp(numbers, 140).tolist() for numbers in pairs(5000, signed=True)), strict=True):
-        assert module["_nearest"](int(a) + int(b)) == a + b
+        assert module["_round_to_nearest"](int(a) + int(b)) == a + b
         assert module["_quotient"](int(a), 7) == a / 7 * 2.0**128

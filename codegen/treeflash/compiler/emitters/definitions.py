@@ -1,7 +1,7 @@
 """Puts a source file together from only the definitions that it uses.
 
 A definition is a template's macro. It declares what it uses with `needs`, which puts that before it in the file, or
-with `needs_later`, which puts it after all that is wanted so far.
+with `needs_later`, which puts it after everything requested so far.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The fields of a packed node as expressions, which C and Python spell alike but for their casts."""
+"""The fields of a packed node as expressions, which are the same in C and Python except for casts."""
 
 from collections.abc import Callable
 

@@ -40,7 +40,7 @@ def class_constants(model: Model) -> list[list[str]]:
 
 
 def categories(model: Model) -> list[tuple[str, float, str]]:
-    """Each category's constant, code and wording."""
+    """Each category's constant, code and description."""
     return [
         (constant, category.code, f"{feature.name}: {category.name}")
         for feature, constants in zip(model.features, category_constants(model), strict=True)
@@ -65,5 +65,5 @@ def private_constant(model: Model, constant: str) -> str:
 
 
 def unreadable_name(name: str) -> str:
-    """A name that its constant does not give away, such as one in Chinese. Otherwise nothing."""
+    """The name if its ASCII constant does not show it, as with a name in Chinese. Otherwise an empty string."""
     return "" if all(char.isascii() or unicodedata.name(char, "").startswith(_LATIN) for char in name) else name

@@ -1,4 +1,4 @@
-"""Every decision that is no language's: how readings are checked, what leaves hold, and how the trees are laid out."""
+"""Lowering makes the decisions that C and MicroPython share: input checks, leaf contents and the trees' layout."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +17,7 @@ __all__ = ["Program", "Target", "lower"]
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """What an emitter spells out."""
+    """A lowered model, which an emitter writes as source code."""
 
     id: str
     model: Model
@@ -45,7 +45,7 @@ class Program:
 
     @property
     def stops_early(self) -> bool:
-        """Whether a count checks for a winner before its end. A walker's loop checks after each tree."""
+        """Whether the code checks for a winner before the last tree. The table layout checks after each tree."""
         first_stop = self.form.first_stop
         return bool(first_stop and (first_stop < len(self.form.trees) or self.target.layout == "table"))
 

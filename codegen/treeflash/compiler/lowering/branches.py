@@ -1,6 +1,6 @@
 """Trees as nested if/else, in functions that are small and shallow enough for any compiler.
 
-Each question is put so that a missing reading answers no, as NaN does to any comparison.
+Each condition is written so that it is false for a missing reading, as any comparison with NaN is.
 """
 
 import math
@@ -16,10 +16,10 @@ from treeflash.compiler.ir.questions import question
 from treeflash.compiler.lowering.forms.form import Form, Target
 from treeflash.compiler.lowering.inputs import Categorical, CategorySets, Inputs, Ranks
 
-# Nesting, and nodes. C99 promises 127 nested blocks, of which an if with its braces is two, and compilers slow down
-# over larger functions. MicroPython's compiler recurses on a 16 KB stack, and its jumps reach 16 KB of bytecode.
+# Depth and nodes per function. C99 guarantees 127 nested blocks, an if with braces counts as two, and compilers slow
+# down on large functions. MicroPython's compiler recurses on a 16 KB stack, and its jumps reach 16 KB of bytecode.
 _COMPILED_LIMITS, _INTERPRETED_LIMITS = (32, 2000), (16, 500)
-_MOST_INLINED = 6000  # nodes; a larger ensemble keeps a function for each tree, which bounds the compiler's memory
+_MAX_INLINED = 6000  # nodes; a larger ensemble keeps a function for each tree, which bounds the compiler's memory
 
 
 class Comparison(NamedTuple):
@@ -32,17 +32,17 @@ class Membership(NamedTuple):
     test: Literal["is_category", "is_in_set"]
     categorical: Categorical
     ranks: Ranks
-    wording: str
+    description: str
 
 
-Question = Comparison | Membership
+Condition = Comparison | Membership
 
 
-class Ask(NamedTuple):
+class If(NamedTuple):
     depth: int
-    question: Question
-    follows: bool  # it continues an earlier `if`
-    settled: bool  # both of its sides give the same classes
+    condition: Condition
+    is_else_if: bool
+    same_class: bool  # both of its sides give the same classes
 
 
 class Else(NamedTuple):
@@ -63,7 +63,7 @@ class Call(NamedTuple):
     function: str
 
 
-Line = Ask | Else | End | Leaf | Call
+Line = If | Else | End | Leaf | Call
 
 
 @dataclass(frozen=True)
@@ -71,33 +71,33 @@ class Function:
     name: str
     tree: Tree
     lines: list[Line]
-    inlined: bool  # into the function that asks every tree
+    inlined: bool  # into the function that runs every tree
 
 
 class Branches:
     def __init__(self, form: Form, inputs: Inputs, target: Target) -> None:
         self._form, self._inputs = form, inputs
         self._limits = _COMPILED_LIMITS if target.compiled else _INTERPRETED_LIMITS
-        self._inlines = len(form.trees) == 1 or sum(map(len, form.trees)) <= _MOST_INLINED
+        self._inlines = len(form.trees) == 1 or sum(map(len, form.trees)) <= _MAX_INLINED
         self.roots = ["tree"] if len(form.trees) == 1 else [f"tree_{number}" for number in range(len(form.trees))]
         self.functions = [each for pair in zip(self.roots, form.trees, strict=True) for each in self._outline(*pair)]
 
     @property
     def order(self) -> list[int]:
-        """The trees as they are asked: the quickest first, where the count can stop early."""
+        """The order in which the trees run. If counting can stop early, those with the shortest paths come first."""
         trees = self._form.trees
         numbers = list(range(len(trees)))
-        return sorted(numbers, key=lambda number: questions_asked(trees[number])) if self._form.first_stop else numbers
+        return sorted(numbers, key=lambda number: mean_path_length(trees[number])) if self._form.first_stop else numbers
 
     @cached_property
-    def questions(self) -> list[Question]:
-        """Each once, in the order of the code."""
-        asks = (line for function in self.functions for line in function.lines if isinstance(line, Ask))
-        return list(dict.fromkeys(ask.question for ask in asks))
+    def conditions(self) -> list[Condition]:
+        """The distinct conditions, in the order of the code."""
+        ifs = (line for function in self.functions for line in function.lines if isinstance(line, If))
+        return list(dict.fromkeys(line.condition for line in ifs))
 
     @cached_property
     def tests(self) -> set[str]:
-        return {each.test for each in self.questions}
+        return {each.test for each in self.conditions}
 
     @property
     def has_parts(self) -> bool:
@@ -105,7 +105,7 @@ class Branches:
 
     @cached_property
     def sets(self) -> CategorySets:
-        return CategorySets((each.categorical, each.ranks) for each in self.questions if each.test == "is_in_set")
+        return CategorySets((each.categorical, each.ranks) for each in self.conditions if each.test == "is_in_set")
 
     def _outline(self, name: str, tree: Tree) -> list[Function]:
         """The functions of one tree, each after those that it calls."""
@@ -126,17 +126,17 @@ class Branches:
                 else:
                     chain: list[Line | list[int]] = []
                     while not chain or (left[node] != LEAF and node not in names):
-                        asked, swapped = self._question(tree, node)
+                        condition, swapped = self._condition(tree, node)
                         yes, no = (right[node], left[node]) if swapped else (left[node], right[node])
-                        chain += Ask(depth, asked, bool(chain), node in self._form.settled), [yes, depth + 1]
+                        chain += If(depth, condition, bool(chain), node in self._form.same_class), [yes, depth + 1]
                         node = no
                     pending += End(depth), [node, depth + 1], Else(depth), *reversed(chain)
 
         roots = {0: name} | names
         return [Function(roots[root], tree, list(lines(root)), self._inlines and not root) for root in reversed(roots)]
 
-    def _question(self, tree: Tree, node: int) -> tuple[Question, bool]:
-        """And whether its yes is the right side."""
+    def _condition(self, tree: Tree, node: int) -> tuple[Condition, bool]:
+        """A split's condition, and whether true leads to the right child."""
         column, missing_left = int(tree.feature[node]), bool(tree.missing_left[node])
         if tree.category_set[node] == NO_SET:
             if math.isinf(threshold := float(tree.threshold[node])):
@@ -151,13 +151,13 @@ class Branches:
         return Membership(test, categorical, ranks, question(feature, 0.0, members)), swapped
 
 
-def questions_asked(tree: Tree) -> float:
-    """On average, for a row like those that the tree learnt from."""
-    asked = np.nan_to_num(tree.samples[~tree.is_leaf]).sum()
-    return float(asked / tree.samples[0]) if tree.samples[0] > 0 else float(tree.depth)
+def mean_path_length(tree: Tree) -> float:
+    """The number of splits that a training row passes, on average."""
+    visits = np.nan_to_num(tree.samples[~tree.is_leaf]).sum()
+    return float(visits / tree.samples[0]) if tree.samples[0] > 0 else float(tree.depth)
 
 
-def _cuts(left: list[int], right: list[int], most_nesting: int, most_nodes: int) -> list[int]:
+def _cuts(left: list[int], right: list[int], max_depth: int, max_nodes: int) -> list[int]:
     """The nodes that start functions of their own. Cutting from the leaves up makes the fewest."""
     height, size = [0] * len(left), [1] * len(left)
     cuts = []
@@ -166,7 +166,7 @@ def _cuts(left: list[int], right: list[int], most_nesting: int, most_nodes: int)
             continue
         children = sorted((left[node], right[node]), key=size.__getitem__, reverse=True)
         for child in children:
-            if height[child] == most_nesting or size[children[0]] + size[children[1]] >= most_nodes:
+            if height[child] == max_depth or size[children[0]] + size[children[1]] >= max_nodes:
                 cuts.append(child)
                 height[child], size[child] = 0, 1
         height[node] = 1 + max(height[child] for child in children)

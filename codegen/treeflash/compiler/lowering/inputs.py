@@ -14,7 +14,7 @@ Ranks = tuple[int, ...]
 
 
 def _open_ended(span: tuple[float, float]) -> tuple[float, float]:
-    """Infinite readings count as the largest ones, so a span that holds those holds them too."""
+    """An infinity counts as the largest finite float32, so a span that ends there is extended to include it."""
     low, high = span
     return -np.inf if low <= -LARGEST else low, np.inf if high >= LARGEST else high
 
@@ -29,11 +29,11 @@ def by_category(tree: Tree) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Categorical:
-    """A feature whose reading the code turns into a rank: its category's, then one for unknown, one for missing."""
+    """A feature that the code converts to a rank: an index into its sorted categories, then unknown, then missing."""
 
     column: int
     feature: Feature
-    slot: int | None  # where the trees find the rank, if any asks for it
+    slot: int | None  # the rank's index in the prepared row, or None if no split uses it
     first: int  # where its spans begin, among those of all features
 
     @cached_property
@@ -71,7 +71,7 @@ class Inputs:
     def __init__(self, model: Model) -> None:
         self.features = features = model.features
         self._compared = {column for tree in model.trees for column in tree.feature[by_threshold(tree)].tolist()}
-        asked = {column for tree in model.trees for column in tree.feature[by_category(tree)].tolist()}
+        categorical_columns = {column for tree in model.trees for column in tree.feature[by_category(tree)].tolist()}
         thresholds = np.concatenate([tree.threshold[by_threshold(tree)] for tree in model.trees])
 
         self.negative_thresholds = bool(np.any(np.isfinite(thresholds) & (thresholds < 0)))
@@ -79,18 +79,18 @@ class Inputs:
         self.missing_spans = {
             column: _open_ended(feature.missing_span) for column, feature in enumerate(features) if feature.missing_span
         }
-        self.meets_missing = bool(self.missing_spans or self._compared.difference(self.required))
+        self.may_compare_nan = bool(self.missing_spans or self._compared.difference(self.required))
         self.n_slots = len(features)
         self.categoricals: dict[int, Categorical] = {}
         first = 0
         for column, feature in enumerate(features):
-            if column in asked or not feature.accepts_unknown:
-                slot = self._slot(column) if column in asked else None
+            if column in categorical_columns or not feature.accepts_unknown:
+                slot = self._slot(column) if column in categorical_columns else None
                 self.categoricals[column] = Categorical(column, feature, slot, first)
                 first += len(feature.categories)
-        self.closed = [each for each in self.categoricals.values() if not each.feature.accepts_unknown]
+        self.rejecting_unknown = [each for each in self.categoricals.values() if not each.feature.accepts_unknown]
         self.ranked = [each for each in self.categoricals.values() if each.slot is not None]
-        self.can_be_invalid = bool(self.required or self.closed)
+        self.can_be_invalid = bool(self.required or self.rejecting_unknown)
         self.rewrites_row = bool(self.ranked or self.missing_spans)
 
     def _slot(self, column: int) -> int:

@@ -9,7 +9,7 @@ from treeflash.compiler.lowering import Program
 AVR_TABLES = 60_000  # bytes: all of an AVR's arrays together stay under this
 _AVR_ARRAY = 2**15  # and each one under this
 _MEGA_FLASH = 240_000  # beside a sketch
-_MOST_NODES = 50_000  # about a megabyte of C, where a table is a few arrays
+_MAX_NODES = 50_000  # about a megabyte of C, where a table is a few arrays
 _FLASH_PER_NODE = 24  # the most that was measured, on an AVR, rounded up
 
 # Bytes of heap that a 32-bit MicroPython needs while it compiles the source.
@@ -32,7 +32,7 @@ def choose_layout(model: Model, is_c: bool, memory: MemoryBudget, lowered: Calla
     if not is_c:
         if model.n_nodes * _HEAP_PER_NODE > memory.heap:
             return "table", f"importing {nodes} might take over {memory.heap:,} bytes of heap"
-    elif model.n_nodes > _MOST_NODES:
+    elif model.n_nodes > _MAX_NODES:
         return "table", f"{nodes} would be slow to compile"
     elif memory.flash is None and flash > _MEGA_FLASH and _fits_an_avr(lowered("table")):
         return "table", f"{nodes} might not fit an Arduino Mega"

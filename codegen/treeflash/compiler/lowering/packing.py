@@ -7,7 +7,7 @@ Nodes lie in preorder, so a left child follows its parent. Numbers are big-endia
             and the operand. Then, unless the left side is a leaf, the bytes that it takes: under 128, or after a 0.
 
 The operand is where `sets` holds the categories that go left, or the threshold: as its position in `pool` or, where
-that would save nothing, as its key.
+that would save nothing, as its key (an integer that sorts in the same order as the float).
 """
 
 from collections.abc import Sequence
@@ -66,7 +66,7 @@ class Format:
 
     @property
     def long_skip(self) -> list[Piece]:
-        """From the 0 that announces it."""
+        """The offsets count from the 0 byte that comes before it."""
         return _whole_bytes(1 + self.long_skip_bytes)[1:]
 
     def _flag(self, bit: int) -> list[Piece]:
@@ -97,18 +97,18 @@ class Table:
         return len(self.nodes) + len(self.sets.data) + (0 if self.pool is None else 4 * len(self.pool))
 
     @property
-    def wording(self) -> str:
-        """The format, for whoever reads the walker."""
+    def description(self) -> str:
+        """The node format, for the comment in the generated code."""
         form = self.format
-        long_leaf = f", or LONG_LEAF and a longer one in {form.long_leaf_bytes} bytes" if form.long_leaf_bytes else ""
+        long_leaf = f", or {form.long_leaf_bytes} bytes marked by LONG_LEAF" if form.long_leaf_bytes else ""
         by_category, or_set = (' a bit for "by category",', " or set") if self.sets.data else ("", "")
         operand = "its threshold" if self.pool is None else "the index of its threshold"
-        long_skip = " (a 0 announces a long one)" if form.long_skip_bytes else ""
+        long_skip = " (a 0 byte comes before a length of 128 or more)" if form.long_skip_bytes else ""
         return (
-            f"A leaf is LEAF and its number{long_leaf}. A split begins with a 0 bit and its feature in "
+            f"A leaf is one byte (LEAF plus its number){long_leaf}. A split begins with a 0 bit and its feature in "
             f"{'1 bit' if form.slot_bits == 1 else f'{form.slot_bits} bits'}. It ends with{by_category} a bit for "
-            f'"missing goes right", and {operand}{or_set} in {form.operand_bits} bits. Its left side follows, and then '
-            f"its right. A left side that is no leaf begins with its size{long_skip}."
+            f'"missing goes right", and {operand}{or_set} in {form.operand_bits} bits. The left subtree follows, then '
+            f"the right one. Unless it is a leaf, the left subtree begins with its length in bytes{long_skip}."
         )
 
 
@@ -143,7 +143,7 @@ def _whole_bytes(count: int) -> list[Piece]:
 
 
 def _keys(tree: Tree) -> NDArray[np.int64]:
-    """Minus infinity, which no reading is at or under, goes below every reading's key."""
+    """The thresholds as sortable integers. No reading goes left of minus infinity, so its key is below them all."""
     return to_key(tree.threshold) - np.isneginf(tree.threshold)
 
 
@@ -177,7 +177,7 @@ def _tests(tree: Tree, operands: NDArray[np.int64], inputs: Inputs, sets: Catego
 
 
 def _encode(tree: Tree, tests: list[int], form: Format) -> tuple[bytes, int]:
-    """And the longest skip."""
+    """The tree's bytes, and the length of its longest left subtree."""
     right, numbers = tree.right.tolist(), tree.value[:, 0].astype(np.int64).tolist()
     pieces, longest = [], 0
     to_end = [0] * (len(tree) + 1)

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from treeflash.compiler.ir import Model
 from treeflash.compiler.passes.leaves import share_leaves, with_leaf_values
-from treeflash.compiler.passes.merge import merge_siblings, needless_splits
+from treeflash.compiler.passes.merge import merge_siblings, redundant_splits
 from treeflash.compiler.passes.reach import drop_unreachable, missing_reaches
 
 __all__ = [
     "drop_unreachable",
     "merge_siblings",
     "missing_reaches",
-    "needless_splits",
     "prune",
+    "redundant_splits",
     "share_leaves",
     "with_leaf_values",
 ]

@@ -1,4 +1,4 @@
-"""Drop the branches that no valid reading takes, and put each question that is left in its plainest form."""
+"""Drop the branches that no valid reading takes, and put each remaining split in its simplest form."""
 
 import math
 from dataclasses import replace
@@ -44,7 +44,7 @@ def _divide(
 
 
 def drop_unreachable(tree: Tree, features: tuple[Feature, ...]) -> Tree:
-    """Afterwards a split that only parts missing readings from numbers has the threshold minus infinity,
+    """Afterwards a split that only separates missing readings from numbers has the threshold minus infinity,
     and a set names the fewer categories, never the unknown one.
     """
     left, right, feature = tree.left.tolist(), tree.right.tolist(), tree.feature.tolist()
@@ -102,10 +102,10 @@ def missing_reaches(tree: Tree) -> NDArray[np.bool_]:
     reaches = np.zeros(len(tree), bool)
     pending = [(0, -1)]  # a node, and a bit for each feature that can be missing there
     while pending:
-        node, doubtful = pending.pop()
+        node, may_be_missing = pending.pop()
         if left[node] != LEAF:
             bit = 1 << feature[node]
-            reaches[node] = bool(doubtful & bit)
+            reaches[node] = bool(may_be_missing & bit)
             taken, other = (left[node], right[node]) if missing_left[node] else (right[node], left[node])
-            pending += (taken, doubtful), (other, doubtful & ~bit)
+            pending += (taken, may_be_missing), (other, may_be_missing & ~bit)
     return reaches

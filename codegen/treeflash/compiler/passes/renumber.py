@@ -1,4 +1,4 @@
-"""Rebuild a tree in preorder, without the splits that a pass did away with."""
+"""Rebuild a tree in preorder, without the splits that a pass removed."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -9,7 +9,7 @@ endif()
 cmake_minimum_required(VERSION 3.16)
 project(road_model LANGUAGES C)
 
-# The suffix keeps it apart from your own targets. Link it as treeflash::road.
+# The suffix avoids a clash with your own targets. Link it as treeflash::road.
 add_library(road_treeflash STATIC src/road.c)
 add_library(treeflash::road ALIAS road_treeflash)
 target_include_directories(road_treeflash PUBLIC src)

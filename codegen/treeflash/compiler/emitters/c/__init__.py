@@ -2,7 +2,7 @@
 
 from treeflash.compiler.emitters.c import arrays
 from treeflash.compiler.emitters.c.branches import BranchWriter
-from treeflash.compiler.emitters.c.spelling import Spelling
+from treeflash.compiler.emitters.c.syntax import Syntax
 from treeflash.compiler.emitters.c.window import FrontEnd
 from treeflash.compiler.emitters.definitions import Definitions
 from treeflash.compiler.emitters.literals import c_comment, c_float, c_paragraph, c_string
@@ -12,10 +12,10 @@ from treeflash.support.rendering import render
 
 
 def emit(program: Program) -> dict[str, str]:
-    model, spelling = program.model, Spelling(program)
+    model, syntax = program.model, Syntax(program)
     tables: dict[str, int] = {}
     values = {
-        "c": spelling,
+        "c": syntax,
         "program": program,
         "model": model,
         "inputs": program.inputs,
@@ -28,7 +28,7 @@ def emit(program: Program) -> dict[str, str]:
         "number": c_float,
         "string": c_string,
     }
-    definitions = Definitions(**values, arrays=arrays, tables=tables, writer=BranchWriter(program, spelling))
+    definitions = Definitions(**values, arrays=arrays, tables=tables, writer=BranchWriter(program, syntax))
     definitions.load("c/portability.j2", called="flash")
     definitions.load("c/readings.j2", called="readings")
     definitions.load("c/api.j2", called="api")

@@ -1,4 +1,4 @@
-"""What the C for a window must hold and compute, given the statistics that the trees ask about."""
+"""What the C for a window must store and compute, given the statistics that the trees use."""
 
 from dataclasses import dataclass
 
@@ -9,15 +9,15 @@ from treeflash.support.names import distinct
 
 
 @dataclass(frozen=True)
-class Summarized:
+class ChannelSummary:
     scale: Channel
     constant: str
-    asked: dict[str, int]
+    used: dict[str, int]
 
     @property
     def parts(self) -> tuple[str, ...]:
         """What its summary must have."""
-        wanted = {*self.asked, *(("minimum", "maximum") if "range" in self.asked else ())} - {"range"}
+        wanted = {*self.used, *(("minimum", "maximum") if "range" in self.used else ())} - {"range"}
         return tuple(name for name in STATISTICS if name in wanted)
 
     def value(self, statistic: str, summary: str) -> str:
@@ -34,14 +34,14 @@ class Summarized:
 class FrontEnd:
     def __init__(self, window: Window, prefix: str) -> None:
         self.channels = [
-            Summarized(channel, f"{prefix}_{constant}", window.asked_of(at))
+            ChannelSummary(channel, f"{prefix}_{constant}", window.asked_of(at))
             for at, (channel, constant) in enumerate(zip(window.channels, channel_constants(window), strict=True))
         ]
-        self.held = [channel for channel in self.channels if channel.asked]
-        kinds = list(dict.fromkeys(channel.parts for channel in self.held))
+        self.stored = [channel for channel in self.channels if channel.used]
+        kinds = list(dict.fromkeys(channel.parts for channel in self.stored))
         self.functions = dict(zip(kinds, distinct("summarize" for _ in kinds), strict=True))
         self.parts = [name for name in STATISTICS if any(name in parts for parts in kinds)]
         self.has_sums = bool({"mean", "spread", "crossings"} & set(self.parts))
         self.divides = self.has_sums or "change" in self.parts
-        size = 4 * len(window.feature_names) + len(self.held) * (4 * self.has_sums + 2 * window.length) + 4
+        size = 4 * len(window.feature_names) + len(self.stored) * (4 * self.has_sums + 2 * window.length) + 4
         self.state_bytes = size + -size % 4

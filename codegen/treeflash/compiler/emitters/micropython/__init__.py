@@ -2,7 +2,7 @@
 
 from treeflash.compiler.emitters.definitions import Definitions
 from treeflash.compiler.emitters.literals import python_comment, python_paragraph, python_string
-from treeflash.compiler.emitters.micropython import values as spell
+from treeflash.compiler.emitters.micropython import values as syntax
 from treeflash.compiler.emitters.micropython.branches import BranchWriter
 from treeflash.compiler.lowering import Program
 from treeflash.support.errors import TreeflashError
@@ -24,7 +24,7 @@ def emit(program: Program) -> dict[str, str]:
         "form": program.form,
         "multi": len(model.outputs) > 1,
         "writer": BranchWriter(program),
-        "spell": spell,
+        "syntax": syntax,
         "comment": python_comment,
         "paragraph": python_paragraph,
         "string": python_string,

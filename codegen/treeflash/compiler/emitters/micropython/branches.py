@@ -7,10 +7,10 @@ from treeflash.compiler.emitters import naming
 from treeflash.compiler.emitters.literals import python_comment
 from treeflash.compiler.emitters.micropython.values import key, sequence
 from treeflash.compiler.lowering import Program
-from treeflash.compiler.lowering.branches import Ask, Call, Comparison, Else, End, Function, Leaf, Membership, Question
+from treeflash.compiler.lowering.branches import Call, Comparison, Condition, Else, End, Function, If, Leaf, Membership
 from treeflash.compiler.lowering.inputs import Categorical
 
-_ROOM_IN_A_QUESTION = 56
+_CONDITION_WIDTH = 56
 
 
 class BranchWriter:
@@ -19,35 +19,35 @@ class BranchWriter:
         self.features = naming.feature_constants(program.model)
         self.categories = naming.categories(program.model)
         self._ranks = naming.rank_constants(program.inputs)
-        self._condition = cache(self._spell_question)
+        self._condition = cache(self._format_condition)
 
     @cached_property
     def constants(self) -> dict[str, int]:
-        """The features and the ranks that the questions name."""
-        questions = self._program.branches.questions
-        columns = {each.column if isinstance(each, Comparison) else each.categorical.column for each in questions}
-        ranks = {(q.categorical.column, rank) for q in questions if isinstance(q, Membership) for rank in q.ranks}
+        """The features and the ranks that the conditions use."""
+        conditions = self._program.branches.conditions
+        columns = {each.column if isinstance(each, Comparison) else each.categorical.column for each in conditions}
+        ranks = {(q.categorical.column, rank) for q in conditions if isinstance(q, Membership) for rank in q.ranks}
         named_ranks = {f"_{self._ranks[column, rank]}": rank for column, rank in sorted(ranks)}
         return {self.features[column]: column for column in sorted(columns)} | named_ranks
 
     @cached_property
     def thresholds(self) -> list[float]:
-        questions = self._program.branches.questions
+        conditions = self._program.branches.conditions
         return sorted(
-            {each.threshold for each in questions if isinstance(each, Comparison) and each.test != "is_missing"}
+            {each.threshold for each in conditions if isinstance(each, Comparison) and each.test != "is_missing"}
         )
 
     def body(self, function: Function, leaf: Callable[[int], str], commented: bool) -> Iterator[str]:
-        """`leaf` spells what a leaf returns."""
+        """`leaf` writes what a leaf returns."""
         leaf = cache(leaf)
         for line in function.lines:
             match line:
-                case Ask():
-                    condition, comment = self._condition(line.question)
-                    code = f"{'elif' if line.follows else 'if'} {condition}:"
+                case If():
+                    condition, comment = self._condition(line.condition)
+                    code = f"{'elif' if line.is_else_if else 'if'} {condition}:"
                 case Leaf():
-                    answer, wording = leaf(line.number), self._program.form.wording(function.tree, line.number)
-                    code, comment = f"return {answer}", wording if commented and answer.strip('"') != wording else ""
+                    answer, text = leaf(line.number), self._program.form.description(function.tree, line.number)
+                    code, comment = f"return {answer}", text if commented and answer.strip('"') != text else ""
                 case Call():
                     code, comment = f"return _{line.function}", ""
                 case Else():
@@ -57,21 +57,19 @@ class BranchWriter:
             indent = "    " * (line.depth + 1)
             yield indent + code.replace("\n", f"\n{indent}") + (f"  # {python_comment(comment)}" if comment else "")
 
-    def _spell_question(self, question: Question) -> tuple[str, str]:
-        """And its comment."""
-        if isinstance(question, Membership):
-            ranks = [f"_{self._ranks[question.categorical.column, rank]}" for rank in question.ranks]
+    def _format_condition(self, condition: Condition) -> tuple[str, str]:
+        """The condition's code, and its comment."""
+        if isinstance(condition, Membership):
+            ranks = [f"_{self._ranks[condition.categorical.column, rank]}" for rank in condition.ranks]
             test = (
-                f"== {ranks[0]}"
-                if question.test == "is_category"
-                else f"in {sequence(ranks, room=_ROOM_IN_A_QUESTION)}"
+                f"== {ranks[0]}" if condition.test == "is_category" else f"in {sequence(ranks, room=_CONDITION_WIDTH)}"
             )
-            return f"x[{self._slot(question.categorical)}] {test}", naming.unreadable_name(question.wording)
-        reading = f"x[{self.features[question.column]}]"
-        name = naming.unreadable_name(self._program.model.features[question.column].name)
-        if question.test == "is_missing":
+            return f"x[{self._slot(condition.categorical)}] {test}", naming.unreadable_name(condition.description)
+        reading = f"x[{self.features[condition.column]}]"
+        name = naming.unreadable_name(self._program.model.features[condition.column].name)
+        if condition.test == "is_missing":
             return f"isnan({reading})", name
-        return f"{reading} {'<=' if question.test == 'at_most' else '>'} LIMIT[{key(question.threshold)}]", name
+        return f"{reading} {'<=' if condition.test == 'at_most' else '>'} LIMIT[{key(condition.threshold)}]", name
 
     def _slot(self, categorical: Categorical) -> str:
         return self.features[categorical.column] if categorical.slot == categorical.column else str(categorical.slot)

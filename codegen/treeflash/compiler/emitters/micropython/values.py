@@ -43,7 +43,7 @@ def approximate(values: Iterable[float]) -> str:
 
 
 def sequence(items: Sequence[str], wraps: bool = True, room: int = _LINE - 16) -> str:
-    """A tuple, over as many lines as it takes if `room` is too little."""
+    """A tuple, over as many lines as it takes if it is longer than `room`."""
     text = ", ".join(items)
     if len(text) <= room or not wraps:
         return f"({text},)" if len(items) == 1 else f"({text})"

@@ -7,7 +7,7 @@ from treeflash.compiler.ir import Model
 from treeflash.compiler.lowering.forms import margin_sum, mean, median, single_tree, votes
 from treeflash.compiler.lowering.forms.form import Form, Target
 
-_FORMS = (single_tree, median, votes, margin_sum, mean)  # the first that can keep the promise takes the model
+_FORMS = (single_tree, median, votes, margin_sum, mean)  # the first that is exact for a model is used
 
 
 def lower_scoring(model: Model, target: Target) -> Form:

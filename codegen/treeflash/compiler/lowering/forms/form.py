@@ -25,14 +25,14 @@ class Form(ABC):
     model: Model
     trees: list[Tree]  # each leaf holds one number, whose meaning is the form's
     first_stop: int | None = None  # the fewest trees after which a class can have won
-    settled: frozenset[int] = frozenset()  # the splits that cannot change a class
+    same_class: frozenset[int] = frozenset()  # the splits that change only probabilities
 
     @abstractmethod
-    def wording(self, tree: Tree, leaf: int) -> str:
-        """What a leaf says, for people."""
+    def description(self, tree: Tree, leaf: int) -> str:
+        """A leaf's value in words, for its comment."""
 
     def _in_words(self, terms: Iterable[float]) -> str:
-        return shares_in_words(self.model, terms) if self._is_forest else ", ".join(f"{term:.6g}" for term in terms)
+        return proba_in_words(self.model, terms) if self._is_forest else ", ".join(f"{term:.6g}" for term in terms)
 
     @cached_property
     def _is_forest(self) -> bool:
@@ -49,7 +49,7 @@ class Form(ABC):
 
 
 def is_forest(model: Model) -> bool:
-    """Whether every tree shares one vote among the classes of one output."""
+    """Whether every tree divides one vote among the classes of one output."""
     rule, output = model.rule, model.outputs[0]
     leaves = (tree.value[tree.is_leaf] for tree in model.trees)
     return (
@@ -75,13 +75,13 @@ def as_float32(values: NDArray[np.number]) -> NDArray[np.float32]:
 
 
 def class_in_words(name: str) -> str:
-    """A bare number would pass for the leaf's own."""
+    """A bare number could be mistaken for the leaf's number."""
     return f"class {name}" if name.lstrip("-")[:1].isdigit() else name
 
 
-def shares_in_words(model: Model, shares: Iterable[float]) -> str:
+def proba_in_words(model: Model, probabilities: Iterable[float]) -> str:
     """The likeliest class first."""
     named = sorted(
-        zip(map(class_in_words, model.outputs[0].class_names), shares, strict=True), key=lambda pair: -pair[1]
+        zip(map(class_in_words, model.outputs[0].class_names), probabilities, strict=True), key=lambda pair: -pair[1]
     )
     return ", ".join(name if share == 1 else f"{100 * share:.3g}% {name}" for name, share in named if share)

@@ -1,4 +1,4 @@
-"""Leaves that add up to scores, which decide as they stand: boosting, regression, and very small ensembles."""
+"""Leaves that add up to scores with no second pass for near-ties: boosting, regression, and very small ensembles."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from treeflash.compiler.lowering.forms.form import Form, Target, as_float32, lea
 from treeflash.compiler.lowering.forms.scores import Scores, in_fixed_point, in_float32
 from treeflash.compiler.passes import share_leaves
 
-_MOST_SUMS_TRIED = 2**20
+_MAX_SUMS_TRIED = 2**20
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,10 +23,10 @@ class MarginSum(Form):
     template: ClassVar = "margin_sum"
     scores: Scores
     terms: NDArray[np.number]
-    units: NDArray[np.float64]  # what a raw 1 becomes in each score
-    returns_terms: bool  # a leaf spells out its one term, and not its number
+    units: NDArray[np.float64]  # each score's fixed-point value of 1
+    returns_terms: bool  # a leaf returns its one term directly, instead of its number
 
-    def wording(self, tree: Tree, leaf: int) -> str:
+    def description(self, tree: Tree, leaf: int) -> str:
         if self.scores.shifts is None and self.returns_terms:
             return ""
         return self._in_words(self.terms[leaf] / self.units[tree.first_score : tree.first_score + self.terms.shape[1]])
@@ -44,7 +44,7 @@ def lower(model: Model, target: Target) -> MarginSum | None:
         scores, units, leaves = in_float32(model, rule), np.ones(model.n_scores), as_float32(leaf_values(model))
     else:
         scores, units = in_fixed_point(model, rule)
-        if rule.exact_ties and model.task is not Task.REGRESS and not _always_decides_alike(model, rule, scores, units):
+        if rule.exact_ties and model.task is not Task.REGRESS and not _fixed_point_is_exact(model, rule, scores, units):
             return None
         leaves = np.rint(np.concatenate([tree.value[tree.is_leaf] * units[tree.scores] for tree in model.trees]))
         leaves = leaves.astype(np.int32 if np.abs(leaves).max() < 2**31 else np.int64)
@@ -54,10 +54,10 @@ def lower(model: Model, target: Target) -> MarginSum | None:
     return MarginSum(model=model, trees=trees, scores=scores, terms=terms, units=units, returns_terms=returns_terms)
 
 
-def _always_decides_alike(model: Model, rule: Sum, scores: Scores, units: NDArray[np.float64]) -> bool:
-    """Whether fixed point gives the classes that float64 does, with any leaf of each tree. False if those are many."""
+def _fixed_point_is_exact(model: Model, rule: Sum, scores: Scores, units: NDArray[np.float64]) -> bool:
+    """Whether fixed point gives the classes that float64 does, for every combination of leaves. False if too many."""
     leaves = [tree.value[tree.is_leaf] for tree in model.trees]
-    if math.prod(map(len, leaves)) * model.n_scores > _MOST_SUMS_TRIED or len({each.shape[1] for each in leaves}) > 1:
+    if math.prod(map(len, leaves)) * model.n_scores > _MAX_SUMS_TRIED or len({each.shape[1] for each in leaves}) > 1:
         return False
     sums = _every_sum(model, np.array(scores.base), [np.rint(each * units[0]).astype(np.int64) for each in leaves])
     classes = [

@@ -1,7 +1,7 @@
-"""A mean of leaves whose ties must go as the estimator's do: forests with mixed leaves, AdaBoost, IsolationForest.
+"""A mean that must break ties as the estimator does: forests with mixed leaves, AdaBoost, IsolationForest.
 
-The code notes the leaf that each tree reaches, and adds the leaves in fixed point. Only if that is too close to call
-does it replay the estimator's float64 sum. A forest in compiled if/else tries a quicker count before both.
+The code saves the leaf that each tree reaches, and adds the leaves in fixed point. Only in a near-tie does it repeat
+the estimator's float64 sum. A forest in C if/else first tries a faster count of rounded votes (`quick_count.py`).
 """
 
 import math
@@ -21,8 +21,8 @@ from treeflash.compiler.lowering.forms.scores import Scores, in_fixed_point, sca
 from treeflash.compiler.passes import share_leaves
 
 # A sample weighs 2 ** 30 // total, less some bits. These limits keep the error in a probability under 1e-5.
-_WEIGHT_BITS, _TOTAL_BITS, _MOST_TREES = 30, 13, 2**11 - 1
-_SMALLEST_LEAF = 1e-270  # the replay has no subnormal numbers
+_WEIGHT_BITS, _TOTAL_BITS, _MAX_TREES = 30, 13, 2**11 - 1
+_SMALLEST_LEAF = 1e-270  # the software float64 has no subnormal numbers
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,9 @@ class Mean(Form):
     terms: NDArray[np.int64] | None  # the rows in fixed point, unless there are counts
     counts: Counts | None
     quick: QuickCount | None
-    majority: int | None  # the sum of counts with which a class has clearly won
+    majority: int | None  # a class that reaches this sum has won, whatever the rounding
 
-    def wording(self, tree: Tree, leaf: int) -> str:
+    def description(self, tree: Tree, leaf: int) -> str:
         return self._in_words(self.exact[self._rows.get(leaf, leaf)])
 
     @cached_property
@@ -95,7 +95,7 @@ def lower(model: Model, target: Target) -> Mean:
         scores = _scores_of(counts, model)
         if not quick:
             trees = _renumbered(trees, np.array(counts.starts))
-            majority = None if model.outputs[0].cutoff else scores.reach // 2 + scores.margin + 1
+            majority = None if model.outputs[0].cutoff else scores.max_sum // 2 + scores.error_bound + 1
     else:
         scores, units = in_fixed_point(model, rule)
         terms = np.rint(rows * units).astype(np.int64)
@@ -133,7 +133,7 @@ def _renumbered(trees: list[Tree], numbers: NDArray[np.integer]) -> list[Tree]:
 
 def _counts(rows: NDArray[np.number], n_trees: int) -> Counts | None:
     """None if the trees learnt from weights, or from too many samples."""
-    if n_trees > _MOST_TREES:
+    if n_trees > _MAX_TREES:
         return None
     denominators = {}
     for share in np.unique(rows).tolist():
@@ -160,6 +160,6 @@ def _varint(number: int) -> bytes:
 
 def _scores_of(counts: Counts, model: Model) -> Scores:
     n_trees, shift = len(model.trees), _WEIGHT_BITS - counts.shift
-    margin, reach = n_trees * ((2**_TOTAL_BITS >> counts.shift) + 1), n_trees << shift
-    cutoffs = scaled_cutoffs(model, 2**shift, reach + margin + 1)
-    return Scores([0] * model.n_scores, n_trees, cutoffs, [shift] * model.n_scores, margin, reach)
+    error_bound, max_sum = n_trees * ((2**_TOTAL_BITS >> counts.shift) + 1), n_trees << shift
+    cutoffs = scaled_cutoffs(model, 2**shift, max_sum + error_bound + 1)
+    return Scores([0] * model.n_scores, n_trees, cutoffs, [shift] * model.n_scores, error_bound, max_sum)

@@ -13,7 +13,7 @@ from treeflash.compiler.ir.floats import decimal
 from treeflash.compiler.lowering.forms.form import Form, Target, as_float32, leaf_values
 from treeflash.compiler.passes import share_leaves
 
-_WEIGHT_IN_ALL = 2**60
+_TOTAL_WEIGHT = 2**60
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,7 +24,7 @@ class Median(Form):
     values: NDArray[np.number]
     weights: list[int]
 
-    def wording(self, tree: Tree, leaf: int) -> str:
+    def description(self, tree: Tree, leaf: int) -> str:
         return decimal(self.values[leaf, 0])
 
     @property
@@ -40,6 +40,6 @@ def lower(model: Model, target: Target) -> Median | None:
     if not isinstance(model.rule, WeightedMedian):
         return None
     total = Fraction(math.fsum(model.rule.weights))
-    weights = [round(Fraction(weight) / total * _WEIGHT_IN_ALL) for weight in model.rule.weights]
+    weights = [round(Fraction(weight) / total * _TOTAL_WEIGHT) for weight in model.rule.weights]
     trees, values = share_leaves(model.trees, as_float32(leaf_values(model)))
     return Median(model=model, trees=trees, values=values, weights=weights)

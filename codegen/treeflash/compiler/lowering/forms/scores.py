@@ -1,4 +1,4 @@
-"""How the device holds a model's sums: in fixed point, or in float32 where the library itself adds so."""
+"""How the device holds a model's sums: in fixed point, or in float32 where the training library uses float32."""
 
 import math
 from dataclasses import dataclass
@@ -25,8 +25,8 @@ class Scores:
     divisor: float
     cutoffs: list[float | None]  # for each output, the lowest sum that reaches its cutoff
     shifts: list[int] | None = None  # for each score; None for float32
-    margin: int = 0  # rounding moves two sums no further apart than this
-    reach: int = 0  # no sum, and no difference of two, is larger
+    error_bound: int = 0  # the largest rounding error in the difference of two sums
+    max_sum: int = 0  # no sum, and no difference of two, is larger
 
     @property
     def common_shift(self) -> int | None:
@@ -40,43 +40,43 @@ def in_float32(model: Model, rule: Sum) -> Scores:
 
 
 def scaled_cutoffs(model: Model, one: float, beyond: int) -> list[float | None]:
-    """As far as integer sums can tell. `one` is what a raw 1 becomes, and no sum comes near `beyond`."""
+    """The cutoffs in fixed point, where `one` stands for 1. They are clamped to `beyond`, which no sum reaches."""
     cutoffs = (output.cutoff for output in model.outputs)
     return [math.ceil(min(max(each.at_least * one, -beyond), beyond)) if each else None for each in cutoffs]
 
 
 def in_fixed_point(model: Model, rule: Sum) -> tuple[Scores, NDArray[np.float64]]:
-    """And what a raw 1 becomes in each score."""
+    """The scores in fixed point, and the value that stands for 1 in each."""
     # A forest divides at the end, so that a class that has every vote gets exactly 1.
     divisor = rule.divisor if is_forest(model) else math.copysign(1, rule.gain)
     factor = abs(rule.gain) / rule.divisor
-    lowest, highest, reach = np.array(rule.base), np.array(rule.base), np.abs(rule.base)
+    lowest, highest, max_sum = np.array(rule.base), np.array(rule.base), np.abs(rule.base)
     terms = np.ones(model.n_scores)
     for tree in model.trees:
         leaves = tree.value[tree.is_leaf]
         lowest[tree.scores] += leaves.min(axis=0)
         highest[tree.scores] += leaves.max(axis=0)
-        reach[tree.scores] += np.abs(leaves).max(axis=0)
+        max_sum[tree.scores] += np.abs(leaves).max(axis=0)
         terms[tree.scores] += 1
     steps = (1 + terms.max()) / 2  # each tree, the base and a cutoff are rounded by at most half a step
     step = np.full(model.n_scores, _ABSOLUTE / steps)
     if model.task is Task.REGRESS and rule.link in (Link.IDENTITY, Link.SIGNED_SQUARE):
-        by_sum = np.max([_RELATIVE * lowest, -_RELATIVE * highest, _CANCELLATION * reach], axis=0) / steps
-        step = np.where(reach > 0, factor * np.maximum(by_sum, 2 * _RELATIVE * _least_of_one_sign(model, rule)), 1)
+        by_sum = np.max([_RELATIVE * lowest, -_RELATIVE * highest, _CANCELLATION * max_sum], axis=0) / steps
+        step = np.where(max_sum > 0, factor * np.maximum(by_sum, 2 * _RELATIVE * _least_of_one_sign(model, rule)), 1)
     shifts = np.ceil(-np.log2(step * abs(divisor))).astype(int)
     units = np.ldexp(factor * abs(divisor), shifts)
-    largest = 2 * ((reach * units).max() + 4 * steps)
+    largest = 2 * ((max_sum * units).max() + 4 * steps)
     if largest >= 2**62 and model.task is Task.CLASSIFY and not rule.exact_ties:
         raise TreeflashError(
-            f"This boosting diverged: its leaves add up to {reach.max():.2g}, too much to add exactly beside the "
+            f"This boosting diverged: its leaves add up to {max_sum.max():.2g}, too much to add exactly beside the "
             "others. Fit it with a lower learning_rate."
         )
-    as_float32(reach * factor)
+    as_float32(max_sum * factor)
     if largest >= 2**62:
         raise uneven_leaves()
-    base, margin = np.rint(rule.base * units).astype(np.int64).tolist(), int(2 * steps)
-    cutoffs = scaled_cutoffs(model, units[0], int(largest) + margin + 1)
-    return Scores(base, divisor, cutoffs, shifts.tolist(), margin, int(largest)), units
+    base, error_bound = np.rint(rule.base * units).astype(np.int64).tolist(), int(2 * steps)
+    cutoffs = scaled_cutoffs(model, units[0], int(largest) + error_bound + 1)
+    return Scores(base, divisor, cutoffs, shifts.tolist(), error_bound, int(largest)), units
 
 
 def uneven_leaves() -> TreeflashError:

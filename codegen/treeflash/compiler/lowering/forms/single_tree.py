@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from treeflash.compiler.ir import Model, Task, Tree
 from treeflash.compiler.ir.evaluate import combine, decide, respond
 from treeflash.compiler.ir.floats import decimal
-from treeflash.compiler.lowering.forms.form import Form, Target, as_float32, class_in_words, shares_in_words
-from treeflash.compiler.passes import needless_splits, share_leaves
+from treeflash.compiler.lowering.forms.form import Form, Target, as_float32, class_in_words, proba_in_words
+from treeflash.compiler.passes import redundant_splits, share_leaves
 
 Returns = Literal["class", "number", "class_and_row", "row"]
 
@@ -22,14 +22,14 @@ class SingleTree(Form):
     template: ClassVar = "single_tree"
     classes: NDArray[np.int32]  # a position for each output; none for a regressor
     values: NDArray[np.float32]
-    returns: Returns  # what a leaf spells out
+    returns: Returns  # what the code of a leaf returns
 
-    def wording(self, tree: Tree, leaf: int) -> str:
+    def description(self, tree: Tree, leaf: int) -> str:
         outputs = self.model.outputs
         if self.model.task is Task.REGRESS:
             return "" if self.returns == "number" else ", ".join(map(decimal, self.values[leaf]))
         if self.model.task is Task.CLASSIFY and len(outputs) == 1:
-            return shares_in_words(self.model, self.values[leaf])
+            return proba_in_words(self.model, self.values[leaf])
         return ", ".join(
             class_in_words(out.class_names[at]) for out, at in zip(outputs, self.classes[leaf], strict=True)
         )
@@ -47,9 +47,9 @@ def lower(model: Model, target: Target) -> SingleTree | None:
     (tree,), rows = share_leaves(model.trees, np.hstack([decisions, as_float32(respond(model, sums))]))
     classes, values = rows[:, : decisions.shape[1]].astype(np.int32), rows[:, decisions.shape[1] :].astype(np.float32)
     returns = _returns(model, target, classes, values)
-    settled = needless_splits(tree, classes[tree.value[:, 0].astype(np.intp)]) if returns == "class_and_row" else []
+    same_class = redundant_splits(tree, classes[tree.value[:, 0].astype(np.intp)]) if returns == "class_and_row" else []
     return SingleTree(
-        model=model, trees=[tree], settled=frozenset(settled), classes=classes, values=values, returns=returns
+        model=model, trees=[tree], same_class=frozenset(same_class), classes=classes, values=values, returns=returns
     )
 
 

@@ -1,4 +1,4 @@
-"""A forest whose leaves each give all to one class. Counting them is exact."""
+"""A forest with pure leaves, so that each tree votes for one class. Counting the votes is exact."""
 
 import math
 from dataclasses import dataclass
@@ -16,11 +16,11 @@ class Votes(Form):
     """A leaf's number is its class's position."""
 
     template: ClassVar = "votes"
-    needed: int  # the votes with which a class has won; of two classes, the second
+    needed: int  # the votes that a class needs to win; with two classes, those that the second needs
     is_binary: bool
     counts_at_leaves: bool  # two counts stay in registers, so a leaf adds to one in place of returning
 
-    def wording(self, tree: Tree, leaf: int) -> str:
+    def description(self, tree: Tree, leaf: int) -> str:
         return class_in_words(self.model.outputs[0].class_names[leaf])
 
     @property

@@ -13,16 +13,16 @@
 typedef struct { int32_t label; uint32_t row; } leaf;
 INLINE leaf leaf_of(int32_t label, uint32_t row) { leaf it = {label, row}; return it; }
 
-enum {
+enum { /* a category's rank is its index among the sorted categories of its feature */
     RANK_ZONA_RIO = 2
 };
 
-/* The questions, which are defined below. A missing reading (NaN) answers no unless it is asked for. */
-INLINE int at_most(const int32_t *x, unsigned feature, float limit);
-INLINE int above(const int32_t *x, unsigned feature, float limit);
+/* The comparisons are defined below. Each is false for a missing reading (NaN), unless it tests for one. */
+INLINE int at_most(const int32_t *x, unsigned feature, float threshold);
+INLINE int above(const int32_t *x, unsigned feature, float threshold);
 INLINE int is_category(const int32_t *x, unsigned feature, int32_t rank);
 
-/* With `class_only` it skips the questions that cannot change the class. */
+/* If `class_only` is set, the tree skips the splits that change only the probabilities. */
 INLINE leaf tree(const int32_t *x, int class_only)
 {
     if (at_most(x, ROAD_FEATURE_TEMPERATURA, 3.2549999f)) {
@@ -48,10 +48,10 @@ INLINE int32_t bits_of(float number)
     return both.bits;
 }
 
-/* Right for any reading but NaN. */
-INLINE int bits_at_most(int32_t bits, float limit)
+/* Computes reading <= threshold from the reading's bits. The result is correct for any reading except NaN. */
+INLINE int bits_at_most(int32_t bits, float threshold)
 {
-    return bits <= bits_of(limit);
+    return bits <= bits_of(threshold);
 }
 
 /* Emits no code. Stops the compiler from merging the rare NaN check into every comparison. */
@@ -61,24 +61,24 @@ INLINE int bits_at_most(int32_t bits, float limit)
 #define OPTIMIZER_BARRIER() (void)0
 #endif
 
-#define MINUS_INFINITE UINT32_C(0xff800000) /* the bits of minus infinity; any more make a NaN */
+#define MINUS_INFINITY_BITS UINT32_C(0xff800000) /* any larger value is a NaN */
 
-INLINE int at_most(const int32_t *x, unsigned feature, float limit)
+INLINE int at_most(const int32_t *x, unsigned feature, float threshold)
 {
     int32_t bits = x[feature];
-    if (!bits_at_most(bits, limit)) return 0;
+    if (!bits_at_most(bits, threshold)) return 0;
     OPTIMIZER_BARRIER();
-    return (uint32_t)bits <= MINUS_INFINITE;
+    return (uint32_t)bits <= MINUS_INFINITY_BITS;
 }
 
-#define INFINITE INT32_C(0x7f800000) /* the bits of infinity; any more make a NaN */
+#define INFINITY_BITS INT32_C(0x7f800000) /* any larger magnitude is a NaN */
 
-INLINE int above(const int32_t *x, unsigned feature, float limit)
+INLINE int above(const int32_t *x, unsigned feature, float threshold)
 {
     int32_t bits = x[feature];
-    if (bits_at_most(bits, limit)) return 0;
+    if (bits_at_most(bits, threshold)) return 0;
     OPTIMIZER_BARRIER();
-    return bits <= INFINITE;
+    return bits <= INFINITY_BITS;
 }
 
 INLINE int is_category(const int32_t *x, unsigned feature, int32_t rank)
@@ -86,7 +86,7 @@ INLINE int is_category(const int32_t *x, unsigned feature, int32_t rank)
     return x[feature] == rank;
 }
 
-/* An AVR copies constants into its little RAM unless it is told to leave them in flash. */
+/* An AVR copies constants into its small RAM unless it is told to leave them in flash. */
 #ifdef __AVR__
 #include <avr/pgmspace.h>
 #define IN_FLASH PROGMEM
@@ -100,7 +100,7 @@ INLINE int is_category(const int32_t *x, unsigned feature, int32_t rank)
 #define READ_SIGNED_32(item) (item)
 #endif
 
-/* The lowest and the highest reading of each category, as order_of gives them. */
+/* The lowest and the highest reading of each category, converted by sortable_bits. */
 static const int32_t category_spans[][2] IN_FLASH = {
     {0x00000000, 0x00000000}, /* zona is ciudad */
     {0x3f800000, 0x3f800000}, /* zona is montaña */
@@ -109,16 +109,16 @@ static const int32_t category_spans[][2] IN_FLASH = {
 
 INLINE int is_nan(int32_t bits)
 {
-    return (bits & INT32_MAX) > INFINITE;
+    return (bits & INT32_MAX) > INFINITY_BITS;
 }
 
-/* An integer that sorts as the float does. Both zeros give 0. */
-INLINE int32_t order_of(int32_t bits)
+/* Converts a float's bits to an integer that sorts in the same order as the float. Both +0 and -0 give 0. */
+INLINE int32_t sortable_bits(int32_t bits)
 {
     return bits < 0 ? -(bits & INT32_MAX) : bits;
 }
 
-/* Which of a feature's categories a reading is: `count` for none of them, and one more if it is missing. */
+/* Returns a category's rank: its index among the feature's `count` categories. Unknown is count, NaN is count + 1. */
 static int32_t rank_of(int32_t bits, unsigned first, unsigned count)
 {
     unsigned low = 0, high = count;
@@ -127,9 +127,9 @@ static int32_t rank_of(int32_t bits, unsigned first, unsigned count)
     }
     while (low < high) {
         unsigned middle = (low + high) / 2;
-        if (order_of(bits) < READ_SIGNED_32(category_spans[first + middle][0])) {
+        if (sortable_bits(bits) < READ_SIGNED_32(category_spans[first + middle][0])) {
             high = middle;
-        } else if (order_of(bits) > READ_SIGNED_32(category_spans[first + middle][1])) {
+        } else if (sortable_bits(bits) > READ_SIGNED_32(category_spans[first + middle][1])) {
             low = middle + 1;
         } else {
             return (int32_t)middle;
@@ -138,7 +138,7 @@ static int32_t rank_of(int32_t bits, unsigned first, unsigned count)
     return (int32_t)count;
 }
 
-/* What the trees ask about: each reading's bits, or its category's rank. */
+/* Prepares the input of the trees: each reading's bits, or its category's rank. */
 static void read_row(const float *x, int32_t *row)
 {
     for (unsigned i = 0; i < ROAD_N_FEATURES; i++) {

@@ -10,33 +10,33 @@
 #define ROAD_N_FEATURES 3
 #define ROAD_N_CLASSES 3
 
-/* Where each reading goes in x. NaN stands for a missing reading. A range is that of the training data. */
+/* The index of each feature in x. Use NaN for a missing reading. The ranges are from the training data. */
 #define ROAD_FEATURE_PRESION     0 /* presión: 985.6 to 1029.1 */
 #define ROAD_FEATURE_TEMPERATURA 1 /* temperatura: -12.76 to 31.29 */
 #define ROAD_FEATURE_ZONA        2 /* zona */
 
-/* The reading to give for each category. */
+/* The value to put in x for each category. */
 #define ROAD_CATEGORY_ZONA_CIUDAD  0.0f /* zona: ciudad */
 #define ROAD_CATEGORY_ZONA_MONTANA 1.0f /* zona: montaña */
 #define ROAD_CATEGORY_ZONA_RIO     2.0f /* zona: río */
 
-/* What road_predict gives. */
+/* The results of road_predict. */
 #define ROAD_CLASS_HIELO  0 /* hielo */
 #define ROAD_CLASS_HUMEDO 1 /* húmedo */
 #define ROAD_CLASS_SECO   2 /* seco */
-#define ROAD_INVALID      INT32_MIN /* never, for this model: it takes any readings */
+#define ROAD_INVALID      INT32_MIN /* not used: this model accepts any readings */
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* The class for the ROAD_N_FEATURES readings in x. */
+/* Returns the class for the ROAD_N_FEATURES readings in x. */
 int32_t road_predict(const float *x);
 
 /* Writes ROAD_N_CLASSES probabilities, in the order of the classes above. */
 void road_predict_proba(const float *x, float *out);
 
-/* The name, in UTF-8, of a class that road_predict gave; "invalid" for anything else. */
+/* Returns the UTF-8 name of a class from road_predict, or "invalid" for any other value. */
 const char *road_class_name(int32_t predicted);
 
 #ifdef __cplusplus

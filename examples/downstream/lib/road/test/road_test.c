@@ -37,7 +37,7 @@ static void answer_row(const float *x, struct answer *answer)
 #define READ_WORD(address) (*(address))
 #endif
 
-/* Each row has the readings, what predict must give, then the lowest and the highest for each probability.
+/* Each row has the readings, what predict must give, then the lower and upper bound of each probability.
  * Floats are written as their bits. */
 static const uint32_t test_rows[ROAD_TEST_ROWS][3 + 1 + 2 * 3] IN_FLASH = {
     {0x447c8000, 0x40a00000, 0x7fbfffff, 1, 0xb727c5ac, 0x3727c5ac, 0x3f3fff59, 0x3f4000a7, 0x3e7ffd61, 0x3e80014f},
@@ -272,14 +272,14 @@ static const uint32_t test_rows[ROAD_TEST_ROWS][3 + 1 + 2 * 3] IN_FLASH = {
 #endif
 };
 
-/* Orders floats as integers, which no compiler option can change. Every NaN comes last. */
-static int32_t rank_of(uint32_t bits)
+/* Converts a float's bits to a sortable integer, so that no compiler option can change a comparison. NaN sorts last. */
+static int32_t sortable(uint32_t bits)
 {
-    int32_t size = (int32_t)(bits & UINT32_C(0x7fffffff));
-    if (size > INT32_C(0x7f800000)) {
+    int32_t magnitude = (int32_t)(bits & UINT32_C(0x7fffffff));
+    if (magnitude > INT32_C(0x7f800000)) {
         return INT32_C(0x7fffffff);
     }
-    return bits >> 31 ? -size : size;
+    return bits >> 31 ? -magnitude : magnitude;
 }
 
 static int row_passes(const uint32_t *word)
@@ -299,7 +299,7 @@ static int row_passes(const uint32_t *word)
     }
     for (i = 0; i < 3; i++, word += 2) {
         value.number = answer.values[i];
-        if (rank_of(value.bits) < rank_of(READ_WORD(word)) || rank_of(value.bits) > rank_of(READ_WORD(word + 1))) {
+        if (sortable(value.bits) < sortable(READ_WORD(word)) || sortable(value.bits) > sortable(READ_WORD(word + 1))) {
             return 0;
         }
     }

@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-/* 0 if all is well. Otherwise the number of rows that fail, or -1 if the test is for a different model. */
+/* Returns 0 on success, the number of rows that fail, or -1 if the test is for a different model. */
 int road_self_test(void);
 
 #ifdef __cplusplus

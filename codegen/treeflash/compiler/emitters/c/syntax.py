@@ -21,7 +21,7 @@ from treeflash.support.names import constant_names
 _INT32_MAX = 2**31 - 1
 
 
-class Spelling:
+class Syntax:
     def __init__(self, program: Program) -> None:
         self._model, self._prefix = model, prefix = program.model, program.model.name.upper()
         if wide := [code for output in model.outputs for code in output.codes if abs(code) > _INT32_MAX]:
@@ -81,7 +81,7 @@ class Spelling:
 
     @staticmethod
     def sum_type(scores: Scores) -> str:
-        return "int32_t" if scores.reach + 2 * scores.margin < _INT32_MAX else "int64_t"
+        return "int32_t" if scores.max_sum + 2 * scores.error_bound < _INT32_MAX else "int64_t"
 
     @staticmethod
     def literal(value: float) -> str:
@@ -89,12 +89,12 @@ class Spelling:
 
     @staticmethod
     def order(value: float) -> str:
-        """What `order_of` gives for a float."""
+        """What the generated `sortable_bits` gives for a float."""
         return hexadecimal(int(to_key(value)))
 
     @staticmethod
     def float64(values: ArrayLike) -> NDArray[np.int64]:
-        """The bits of a float64's size, with its sign: these integers are in the order of the numbers."""
+        """The bits of each float64's magnitude, with its sign. These integers sort in the same order as the numbers."""
         numbers = np.asarray(values, np.float64)
         return np.abs(numbers).view(np.int64) * np.sign(numbers).astype(np.int64)
 
