@@ -31,9 +31,14 @@ def title(tool: str) -> str:
     return f"treeflash `{tool}`" if tool in LAYOUTS else tool.replace("-", " ")
 
 
+def summary(verdicts: Iterable[Verdict]) -> str:
+    """For users. The stack's verdict has a meaning only beside its target, and `stacks` has its figures."""
+    return table(("Figure", "Measured"), ((v.what, v.measured) for v in verdicts if v.what != "Stack"), text_columns=2)
+
+
 def targets(verdicts: Iterable[Verdict]) -> str:
-    rows = ((v.what, v.goal, v.measured, "met" if v.met else "**short**") for v in verdicts)
-    return table(("Figure", "Target", "Measured", ""), rows, text_columns=4)
+    rows = ((v.what, v.goal, "met" if v.met else "**short**") for v in verdicts)
+    return table(("Figure", "Target", ""), rows, text_columns=3)
 
 
 def models(cases: Sequence[Case]) -> str:

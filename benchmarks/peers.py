@@ -14,8 +14,7 @@ from benchmarks.options import load_cases, occupancy_option
 from benchmarks.targets import verdicts
 from treeflash.toolchains import CHIPS
 
-_DOCS = ROOT / "docs"
-_PLOT = "performance.svg"
+_PLOT = "docs/performance.svg"
 _PACKAGES = ("scikit-learn", "emlearn", "micromlgen", "m2cgen", "everywhereml")
 
 
@@ -25,8 +24,8 @@ _PACKAGES = ("scikit-learn", "emlearn", "micromlgen", "m2cgen", "everywhereml")
 def peers(occupancy: Path | None, cached: bool) -> None:
     """Measure every tool on every model and chip, and write the tables and the plot.
 
-    With all the models they go into docs/; with one left out, into build/bench/. The exit code is 1 if a target is
-    not met.
+    With all the models they go into docs/ and benchmarks/README.md; with one left out, under build/bench/. The exit
+    code is 1 if a target is not met.
     """
     interpreter = micropython.interpreter()
     cases = load_cases(NAMES, occupancy)
@@ -34,8 +33,9 @@ def peers(occupancy: Path | None, cached: bool) -> None:
     timings = micropython.time_all(cases)
     judged = [*verdicts(results, cases), *micropython.verdicts(timings, cases)]
     pages = {
-        "performance.md": {"targets": markdown.targets(judged)},
-        "performance-tables.md": {
+        "docs/performance.md": {"summary": markdown.summary(judged)},
+        "benchmarks/README.md": {
+            "targets": markdown.targets(judged),
             "models": markdown.models(cases),
             "wrong": markdown.wrong_answers(results, cases),
             "chips": markdown.chips(results, cases),
@@ -45,12 +45,14 @@ def peers(occupancy: Path | None, cached: bool) -> None:
         },
     }
 
-    folder = _DOCS if len(cases) == len(NAMES) else ROOT / "build" / "bench"
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = ROOT if len(cases) == len(NAMES) else ROOT / "build" / "bench"
+    for page in pages:
+        (folder / page).parent.mkdir(parents=True, exist_ok=True)
     (folder / _PLOT).write_bytes(plot.draw(results, [case.name for case in cases]))
     for page, sections in pages.items():
-        (folder / page).write_text(markdown.fill((_DOCS / page).read_text("utf-8"), sections), "utf-8")
-    click.echo(f"{markdown.targets(judged)}\n\nWrote {', '.join(pages)} and {_PLOT} in {folder}")
+        (folder / page).write_text(markdown.fill((ROOT / page).read_text("utf-8"), sections), "utf-8")
+    click.echo(f"{markdown.summary(judged)}\n\n{markdown.targets(judged)}\n")
+    click.echo(f"Wrote {', '.join(pages)} and {_PLOT} in {folder}")
     raise SystemExit(not all(verdict.met for verdict in judged))
 
 
