@@ -11,8 +11,10 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from tests.models import wisconsin, wisconsin_tree
 from tests.tools import need_program
-from treeflash import ConvertedModel
+from treeflash import ConvertedModel, convert
 from treeflash.cli import treeflash
+from treeflash.tables import read_table
+from treeflash.workflows.report import make_report
 
 
 @pytest.fixture(autouse=True)
@@ -82,9 +84,9 @@ def test_the_page_is_verified_on_the_tables_own_digits():
     joblib.dump(HistGradientBoostingClassifier(max_iter=3).fit(rows, rows["level"] > 1), "biopsy.joblib")
     Path("exam.csv").write_text("level\n1.5\n1.50000001\n", "utf-8")
     result = report("--data", "exam.csv")
-    assert result.exit_code == 1
-    assert "Do not use the code" in page()
-    assert "'level'" in result.output
+    assert result.exit_code == 2 and "'level'" in result.output
+    made = make_report(convert(joblib.load("biopsy.joblib")), read_table("exam.csv"))
+    assert "Do not use the code" in made.html and "'level'" in made.verification.in_english
 
 
 @pytest.mark.parametrize(

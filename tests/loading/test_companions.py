@@ -144,7 +144,7 @@ def test_the_scaler_of_another_model_is_not_folded_in(scaler):
     with pytest.raises(TreeflashError, match=r"is a raw reading.*--entry"):
         convert(bundle)
     assert_answers(convert(bundle, entries=["forest"]), bundle["forest"].predict(TABLE))
-    with pytest.raises(TreeflashError, match=r"is a raw reading.*Leave out --scaler"):
+    with pytest.raises(TreeflashError, match=r"is a raw reading.*leave out --scaler"):
         convert(bundle["forest"], scaler=scaler)
     assert convert(bundle["forest"], scaler=scaler, accept_rows=True, accept_rounding=True).ir.kind.startswith(
         "Pipeline"

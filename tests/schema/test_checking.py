@@ -177,6 +177,33 @@ def test_another_unit(knows, column, scale, offset, cause):
     assert repr(column) in problem and cause in problem
 
 
+def rare_fires(n_fires):
+    random = np.random.default_rng(0)
+    is_fire = np.arange(3000) < n_fires
+    normal = random.normal([22, 5], [2, 1], (3000, 2))
+    rows = np.where(is_fire[:, None], random.normal([72, 50], [5, 8], (3000, 2)), normal)
+    return pd.DataFrame(rows, columns=["temperature", "smoke"]).round(1), is_fire
+
+
+@pytest.mark.parametrize("n_fires", [5, 50, 150])
+@pytest.mark.parametrize("scaler", [None, *SCALERS])
+def test_a_rare_class_that_lies_far_out(scaler, n_fires):
+    rows, is_fire = rare_fires(n_fires)
+    step = scaler and scaler().set_output(transform="pandas").fit(rows)
+    forest = clone(ESTIMATORS["forest"]).fit(step.transform(rows) if step else rows, is_fire)
+    for data in rows, None:
+        assert not why_unsuitable(convert(forest, scaler=step, data=data).ir, rows[is_fire])
+
+
+def test_a_scaler_of_only_some_columns_that_is_left_out():
+    rows, labels = room()
+    rows["hour"] = np.arange(len(rows)) % 24
+    scaled = rows.assign(temperature=(rows.temperature - rows.temperature.mean()) / rows.temperature.std())
+    model = convert(clone(ESTIMATORS["forest"]).fit(scaled, labels | (rows.hour > 20))).ir
+    assert "'temperature'" in why_unsuitable(model, rows) and "--scaler" in why_unsuitable(model, rows)
+    assert not why_unsuitable(model, scaled)
+
+
 def test_an_anomaly_detector_takes_a_recording_of_a_fault():
     rows, _ = room()
     assert not why_unsuitable(convert(IsolationForest(n_estimators=5).fit(rows), data=rows).ir, rows * 10)

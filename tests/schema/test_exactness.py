@@ -130,15 +130,79 @@ def test_a_grid_with_imputed_values():
     assert not differs(estimator, convert(estimator, data=table).ir, new).any()
 
 
-def test_a_formula_that_is_not_found_is_enough_only_where_the_last_bit_does_not_decide():
-    def tmp36(random, n):
-        return (sources.volts(random, n) - 0.5) * 100
+FORMULAS = {
+    "TMP36": lambda counts: (counts * 3.3 / 1023 - 0.5) * 100,
+    "ACS712": lambda counts: (counts * (5 / 1023) - 2.5) / 0.185,
+    "MPU6050": lambda counts: counts / 340 + 36.53,
+    "from °F": lambda counts: (counts / 10 - 32) * 5 / 9,
+    "radians": np.radians,
+    "percent": lambda counts: 100 - counts * 100 / 1023,
+}
 
-    estimator, table, new = fitted(tmp36, FAMILIES["forest"]())
+
+def through(formula):
+    return lambda random, n: pd.DataFrame(formula(random.integers(0, 1024, (n, 2))), columns=["a", "b"])
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+def test_the_formulas_of_common_sensors(formula):
+    estimator, table, new = fitted(through(FORMULAS[formula]), FAMILIES["lightgbm"](), None)
     assert not differs(estimator, convert(estimator, data=table).ir, new).any()
-    estimator, table, new = fitted(tmp36, FAMILIES["lightgbm"](), None)
-    with pytest.raises(TreeflashError, match=r"does not show.*--accept-rounding"):
+
+
+def test_a_formula_that_is_not_found_is_enough_only_where_the_last_bit_does_not_decide():
+    odd = through(lambda counts: (counts - np.e) / np.sqrt(7))
+    estimator, table, new = fitted(odd, FAMILIES["forest"]())
+    assert not differs(estimator, convert(estimator, data=table).ir, new).any()
+    estimator, table, new = fitted(odd, FAMILIES["lightgbm"](), None)
+    with pytest.raises(TreeflashError, match=r"No formula.*--accept-rounding"):
         convert(estimator, data=table)
+
+
+def test_values_of_the_table_that_share_a_float32_across_a_threshold():
+    def difference(random, n):
+        return pd.DataFrame({"a": random.integers(100, 700, n) / 10 - random.integers(100, 200, n) / 10})
+
+    estimator, table, _ = fitted(difference, FAMILIES["histogram"]().set_params(max_iter=15), None)
+    assert differs(estimator, convert(estimator, accept_rounding=True).ir, table).any()
+    with pytest.raises(TreeflashError, match="'a'"):
+        convert(estimator, data=table)
+
+
+@pytest.mark.parametrize(("family", "places"), [("forest", 4), ("forest", 6), ("histogram", 6), ("histogram", 10)])
+def test_a_rounded_copy_of_the_table_does_not_settle_it(family, places):
+    scaler = "StandardScaler" if family == "forest" else None
+    estimator, table, _ = fitted(sources.volts, FAMILIES[family](), scaler)
+    with pytest.raises(TreeflashError, match="with all its digits"):
+        convert(estimator, data=table.round(places))
+    estimator, table, new = fitted(lambda *given: sources.volts(*given).round(places), FAMILIES[family](), scaler)
+    assert not differs(estimator, convert(estimator, data=table).ir, new).any()
+
+
+def test_sixteenths_and_interpolated_decimals_get_no_question():
+    def interpolated(random, n):
+        return sources.decimals(random, n).mask(random.random((n, 3)) < 0.1).interpolate(limit_direction="both")
+
+    estimator, _, new = fitted(through(lambda counts: counts / 16), FAMILIES["forest"]())
+    assert not differs(estimator, convert(estimator).ir, new).any()
+    estimator, table, _ = fitted(interpolated, FAMILIES["lightgbm"](), None)
+    assert not differs(estimator, convert(estimator, data=table).ir, table).any()
+
+
+@pytest.mark.parametrize("scaler", [None, *SCALERS])
+def test_float32_is_not_believed_against_the_model(scaler):
+    estimator, _, _ = fitted(sources.volts, FAMILIES["forest" if scaler else "histogram"](), scaler)
+    with pytest.raises(TreeflashError, match="Leave out --float32"):
+        convert(estimator, float32=True)
+
+
+def test_float32_values_that_scikit_learn_widens():
+    estimator, table, new = fitted(lambda *given: sources.volts(*given).astype("Float32"), FAMILIES["forest"]())
+    assert not differs(estimator, convert(estimator, data=table).ir, new).any()
+    estimator, _, new = fitted(
+        lambda *given: sources.decimals(*given).astype({"a": "f4", "b": "f4", "c": int}), FAMILIES["forest"]()
+    )
+    assert not differs(estimator, convert(estimator, float32=True).ir, new).any()
 
 
 def test_the_user_can_say_that_the_readings_are_float32():

@@ -47,15 +47,15 @@ def model_argument(
 ) -> Callable[[Command], Command]:
     """The command gets a ConvertedModel as `model`.
 
-    With `takes_table`, it also gets the table of --data as `data`. With `reports_rows`, unsuitable rows are left for it
-    to report. Without `needs_code` only Python answers, so rounding does not matter. `remembered` gives the schema to
-    use where there is no --data, from the model's name and the other options.
+    With `takes_table`, it also gets the table of --data as `data`. With `reports_rows`, doubts about that table are
+    left for it to report. Without `needs_code` only Python answers, so rounding does not matter. `remembered` gives the
+    schema to use where there is no --data, from the model's name and the other options.
     """
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_model(model: Path, data: Path | None, name: str | None, trust: bool, **options: Any) -> Any:
-            from treeflash.conversion import Unsuitable, convert
+            from treeflash.conversion import Doubtful, convert
             from treeflash.loading import load
             from treeflash.loading.labels import read_labels
 
@@ -77,8 +77,8 @@ def model_argument(
                     accept_rounding=accept_rounding or not needs_code,
                     accept_rows=options.pop("accept_rows"),
                 )
-            except Unsuitable as error:
-                if not reports_rows:
+            except Doubtful as error:
+                if not reports_rows or (table is None and not error.model.problem):
                     raise
                 converted = error.model
             converted = replace(converted, accepts_rounding=accept_rounding or float32)

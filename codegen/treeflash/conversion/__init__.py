@@ -12,7 +12,7 @@ from treeflash.compiler.driver import compile_model
 from treeflash.compiler.emitters import Generated
 from treeflash.compiler.importers import import_model, input_names
 from treeflash.compiler.lowering.layout import MemoryBudget
-from treeflash.conversion.schemas import SchemaSources, require_exact
+from treeflash.conversion.schemas import SchemaSources, why_inexact
 from treeflash.loading import load
 from treeflash.loading.bundles import Bundle, is_bundle
 from treeflash.loading.labels import with_labels, with_stored_names
@@ -61,11 +61,11 @@ class ConvertedModel:
         return notebook_html(self.ir)
 
 
-class Unsuitable(TreeflashError):
-    """The table or the scaler does not suit the model. `verify` goes on, and reports that with its other results."""
+class Doubtful(TreeflashError):
+    """The code might not give the answers that the user wants. `verify` can still check it on a table's rows."""
 
-    def __init__(self, model: ConvertedModel) -> None:
-        super().__init__(model.problem)
+    def __init__(self, message: str, model: ConvertedModel) -> None:
+        super().__init__(message)
         self.model = model
 
 
@@ -119,15 +119,15 @@ def convert(
         model = with_stored_names(model, core) if labels is None else with_labels(model, labels)
     model, problem = sources.attach(with_window(model, window) if window else model)
     if steps and (foreign := why_foreign(steps[-1], model)):
-        cure = "Leave out --scaler" if given else "Name the entries to take with --entry (in Python, entries=[...])"
-        problem = f"{foreign} {cure}, or add --accept-rows (accept_rows=True) if the scaler is right."
+        cure = "leave out --scaler" if given else "name the entries to take with --entry (in Python, entries=[...])"
+        problem = f"{foreign} If it belongs to another model, {cure}. If not, add --accept-rows (accept_rows=True)."
 
     note = bundle.conclude() if bundle else None
     converted = ConvertedModel(estimator, model, accept_rounding or float32, note, accept_rows, problem)
     if problem and not accept_rows:
-        raise Unsuitable(converted)
-    if not accept_rounding:
-        require_exact(model)
+        raise Doubtful(problem, converted)
+    if not accept_rounding and (doubt := why_inexact(model)):
+        raise Doubtful(doubt, converted)
     return converted
 
 

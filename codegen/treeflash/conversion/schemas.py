@@ -7,9 +7,9 @@ from treeflash.compiler import ir
 from treeflash.compiler.importers.pipelines.model_schema import column_of
 from treeflash.schema.checking import why_unsuitable
 from treeflash.schema.learning import learn_columns
+from treeflash.schema.scaling import scaling_warning
 from treeflash.schema.storing import from_data
 from treeflash.schema.user_rows import channels_as_features, held_rows
-from treeflash.support.errors import TreeflashError
 
 
 @dataclass
@@ -33,7 +33,7 @@ class SchemaSources:
                 chosen = _if_current(self.remembered, inputs, fit)
         self._chosen = chosen
         if self.window:  # the trees take its statistics
-            return _as_float32(ir.Schema(tuple(map(column_of, features))))
+            return _as_float32(ir.Schema(tuple(map(column_of, features)), "train"))
         return _as_float32(chosen or ir.Schema(tuple(map(column_of, features)))) if self.is_float32 else chosen
 
     def attach(self, model: ir.Model) -> tuple[ir.Model, str | None]:
@@ -83,22 +83,21 @@ def _with_schema(model: ir.Model, schema: ir.Schema | None) -> ir.Model:
     return replace(model, schema=replace(schema, columns=columns))
 
 
-def require_exact(model: ir.Model) -> None:
-    """Stops where a threshold may lie on a computed value, and nothing says on which side that value falls."""
+def why_inexact(model: ir.Model) -> str | None:
+    """A threshold may lie on a computed value, and nothing says on which side that value falls."""
     if not (columns := [column for column in model.schema.columns if column.is_in_doubt]):
-        return
+        return None
     names = ", ".join(repr(column.name) for column in columns[:5]) + ", ..." * (len(columns) > 5)
-    if all(column.type == "unknown" for column in columns):
-        cure = (
-            "Give the table that the model was fitted on with --data TABLE (data=), or add --float32 (float32=True) "
-            "if that table was float32."
-        )
+    if all(column.type == "float64" and not (column.grid and column.grid.digits) for column in columns):
+        cure = "No formula gives that digit for every value. Round the values to six digits, and fit again."
     else:
         cure = (
-            "The table does not show how its last digits come about. Give a longer table, or round the values to six "
-            "digits and fit again."
+            "Give the table that the model was fitted on, with all its digits, as --data TABLE (data=). If that table "
+            "was float32, add --float32 (float32=True)."
         )
-    raise TreeflashError(
+    if not any(column.is_scaled for column in columns) and scaling_warning(model):
+        cure = f"If the model was fitted behind a scaler, give that with --scaler FILE (scaler=). {cure}"
+    return (
         f"The values of {names} look computed, as those of adc * 5 / 1023 are, and the model has thresholds on them. "
         f"There the last digit decides the answer. {cure} --accept-rounding (accept_rounding=True) takes the model as "
         "it is, and a few readings may then get another answer than in Python."

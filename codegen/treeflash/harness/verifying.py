@@ -13,6 +13,7 @@ import numpy as np
 
 from treeflash.compiler.importers.precision import why_rounding_matters
 from treeflash.conversion import ConvertedModel
+from treeflash.conversion.schemas import why_inexact
 from treeflash.harness import targets
 from treeflash.harness.cases import Cases, ask_estimator
 from treeflash.harness.replay import Replay
@@ -62,9 +63,7 @@ def verify(
     names = targets.target_names(on)
     found = {name: find_source(model.ir, Path(source), targets.language(name)) for name in names if source is not None}
     flags = tuple(split_command(cflags) if isinstance(cflags, str) else cflags)
-    has_rows, problem = rows is not None, model.problem
-    if has_rows and not problem and not model.accepts_rows:
-        problem = why_unsuitable(model.ir, rows)
+    has_rows, problems = rows is not None, _problems(model, rows)
     replay = None
     if window := model.ir.window:
         replay = Replay.of(model, None if rows is None else read_recording(window, rows), seed)
@@ -99,10 +98,17 @@ def verify(
         len(yours),
         probes.coverage,
         results,
-        [problem] if problem and not model.accepts_rows else [],
+        problems,
         model.accepts_rounding,
         list(filter(None, [warning, _invalid_rows(cases), None if source else _needs_the_table(model)])),
     )
+
+
+def _problems(model: ConvertedModel, rows: Any) -> list[str]:
+    """What is wrong with the rows or the conversion, whatever the code answers."""
+    unsuitable = not model.accepts_rows and (model.problem or (rows is not None and why_unsuitable(model.ir, rows)))
+    inexact = not model.accepts_rounding and why_inexact(model.ir)
+    return [problem] if (problem := unsuitable or inexact) else []
 
 
 def _needs_the_table(model: ConvertedModel) -> str | None:

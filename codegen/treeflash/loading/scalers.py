@@ -111,7 +111,23 @@ def why_foreign(scaler: Any, model: ir.Model) -> str | None:
     is_raw = ((in_trees < low) | (in_trees > high)) & (low <= scaled_again) & (scaled_again <= high)
     if not folded or is_raw.sum() < max(min(2, len(folded)), len(folded) / 3):
         return None
-    return (
-        f"The model was not fitted on this {type(scaler).__name__}'s output: it splits {own[is_raw.argmax()]!r} at "
-        f"{in_trees[is_raw][0]:.4g}, which is a raw reading."
-    )
+    # A rare class can lie that far out too, but the scaler's own figures bound its share of the rows.
+    for at in np.flatnonzero(is_raw):
+        split = float(in_trees[0, at])
+        most = {"StandardScaler": 2 / (1 + split**2), "RobustScaler": 0.27}.get(type(scaler).__name__, 0)
+        if _share_beyond(model, names.index(own[at]), float(folded[own[at]]), split > 0) > most:
+            return (
+                f"The model does not look fitted on this {type(scaler).__name__}'s output: it splits {own[at]!r} at "
+                f"{split:.4g}, which is a raw reading."
+            )
+    return None
+
+
+def _share_beyond(model: ir.Model, feature: int, threshold: float, is_above: bool) -> float:
+    """Of the training rows, the most that one split sets apart beyond the threshold."""
+    shares = [0.0]
+    for tree in model.trees:
+        side, is_beyond = (tree.right, np.greater_equal) if is_above else (tree.left, np.less_equal)
+        splits = ~tree.is_leaf & (tree.feature == feature) & is_beyond(tree.threshold, threshold)
+        shares.append(tree.samples[side[splits]].max(initial=0) / (tree.samples[0] or 1))
+    return max(shares)

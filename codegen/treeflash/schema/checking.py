@@ -96,26 +96,30 @@ def _unknown_categories(feature: ir.Feature, readings: np.ndarray) -> Iterator[s
 def _outside_range(model: ir.Model, at: int, numbers: dict[int, Numbers]) -> Iterator[str]:
     columns, values = model.schema.columns, numbers[at]
     column = columns[at]
-    if not column.usual or len(values) < _FEWEST_ROWS or _share_within(values, column.usual) > 1 - _MOST:
+    if not column.usual or len(values) < _FEWEST_ROWS or not np.ptp(values):
+        return
+    if _share_within(values, column.range or column.usual) > 1 - _MOST:
         return
     # An open end takes any rows, but they are like the training rows only where the thresholds are.
     low, high = column.usual if np.isfinite(column.usual).all() else model.thresholds[at][[0, -1]].tolist()
     middle = float(np.median(values))
-    learnt = f"{low:.4g} to {high:.4g}" if column.range else f"roughly {low:.3g} to {high:.3g}"
+    learnt = "{:.4g} to {:.4g}".format(*column.range) if column.range else f"roughly {low:.3g} to {high:.3g}"
     found = f"{column.name!r} is about {middle:.4g} in these rows, and the model learnt from {learnt}."
     ranges = [it.usual for it in columns if it.usual and it.type != "category"]
     model_is_small = np.abs(ranges).max() <= 2 * LIMIT and all(it.type != "decimal" for it in columns)
     rows_are_small = all(np.median(np.abs(some)) <= LIMIT for some in numbers.values())
+    may_be_scaled = not column.is_scaled and not model.window and max(abs(low), abs(high)) <= 2 * LIMIT
+    otherwise = " Or, if the model was fitted on scaled readings, give --scaler FILE (scaler=)." * may_be_scaled
     if column.is_scaled and rows_are_small and min(abs(low), abs(high)) > LIMIT:
         yield f"{found} The rows look scaled already, and the model has its scaler. Give the raw readings."
-    elif model_is_small and not rows_are_small and len(ranges) > 1 and not column.is_scaled and not model.window:
+    elif model_is_small and not rows_are_small and len(ranges) > 1 and may_be_scaled:
         yield f"{found} {NO_SCALER}"
     elif model.task is ir.Task.DETECT:  # rows unlike the training rows are what it is for
         return
     elif units := _best_conversion(column, sample_of(values, 1000), (low, high)):
-        yield f"{found} That looks like another unit, as between {units}. Convert the column to the model's unit."
+        yield f"{found} That looks like another unit, as between {units}. Convert the column.{otherwise}"
     elif high > low and not low - _FAR * (high - low) <= middle <= high + _FAR * (high - low):
-        yield f"{found} It may be in another unit, or hold another reading. Give it as it was in training."
+        yield f"{found} It may be in another unit, or hold another reading. Give it as it was in training.{otherwise}"
 
 
 def _best_conversion(column: ir.Column, values: Numbers, ends: Range) -> str | None:

@@ -1,19 +1,21 @@
 """Finds the arithmetic that gives a column's values bit for bit, and so also those that the table lacks."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import product
 
 import numpy as np
 
-from treeflash.compiler.ir.grids import Grid, Numbers, common_steps, is_multiple
+from treeflash.compiler.ir.grids import Formula, Grid, Numbers, common_steps, computed, is_multiple
 
 _SAMPLE = 40  # values that a formula must give before it is tried on all
 _FEWEST = 20  # with fewer values, a wrong formula may give them all
 _MOST = 0.95  # of the values; the rest may be imputed ones
-_MOST_OFFSETS = 24
+_MOST_OFFSETS = 24  # where the values were rounded, many fit
+_SHORT = np.concatenate([np.arange(10_000) / 10**places for places in range(4)])
+_OFFSETS = np.column_stack([_SHORT, -_SHORT]).ravel()  # the simplest first
+_ADCS = tuple(product((5.0, 3.3), (1023.0, 1024.0, 4095.0, 4096.0)))  # volts, and counts
 _DIVISORS = (1, 5, 9, 10, 100, 1000, 16.4, 32.8, 65.5, 131, *(2**bits - end for bits in range(8, 17) for end in (1, 0)))
 
 
@@ -23,7 +25,7 @@ def sample_of(values: Numbers, size: int) -> Numbers:
 
 def decimal_grid(values: Numbers) -> Grid | None:
     """For typed values: the step of their last digit."""
-    grids = (Grid(places=places) for places in range(10))
+    grids = (Grid.of_decimals(places) for places in range(10))
     return next((grid for grid in grids if (grid.nearest(values) == values).all()), None)
 
 
@@ -44,28 +46,58 @@ def computed_grid(values: Numbers) -> Grid | None:
             continue
         values, counts = values[fits], counts[fits]
         step, sample = float(np.ptp(values) / np.ptp(counts)), sample_of(values, _SAMPLE)
-        formulas = _formulas(values, step, error) if len(values) >= _FEWEST else ()
-        for grid in (replace(formula, digits=form) for formula in formulas for form in formats):
+        formulas = _formulas(sample, step, error, is_rounded=len(formats) > 1) if len(values) >= _FEWEST else ()
+        for grid in (Grid(formula, form) for formula in formulas for form in formats):
             if all((grid.nearest(some) == some).all() for some in (sample[-2:], sample, values)):
                 return grid
-        return Grid(step, offset=float(values[0]), error=float(4 * error))
+        return Grid((("*", step), ("+", float(values[0]))), error=float(4 * error))
     return None
 
 
-def _formulas(values: Numbers, step: float, error: float) -> Iterator[Grid]:
-    """As people write them: a count or a decimal, times a short number, over a usual divisor, plus a short number."""
+def _formulas(values: Numbers, step: float, error: float, is_rounded: bool) -> Iterator[Formula]:
+    """As people write them, the commonest first."""
     precision = 4 * error / np.ptp(values)
-    offsets = np.concatenate([np.arange(1000) / 10**places for places in range(4)])
-    offsets = np.column_stack([offsets, -offsets]).ravel()
-    offsets = offsets[is_multiple(values[0] - offsets, step, error + np.abs(values[0] - offsets) * precision)]
-    ratios = [(places, *ratio) for places in range(3) for ratio in _ratios(step * 10**places, precision)]
-    for offset, (places, top, bottom) in product(list(dict.fromkeys(offsets.tolist()))[:_MOST_OFFSETS], ratios):
-        yield Grid(top, bottom, offset, places)
-        yield Grid(top, bottom, offset, places, divides_first=True)
-        yield Grid(top / bottom, 1, offset, places)
+
+    def with_offsets(starts: list[Formula], end: Formula = ()) -> Iterator[Formula]:
+        """Each start, then each short offset that gives the values, then the end."""
+        gain = Grid(end).step
+        if is_multiple(values[0], step, error + abs(values[0]) * precision):
+            yield from ((*start, *end) for start in starts)
+        rest = values[0] - gain * _OFFSETS
+        fitting = _OFFSETS[is_multiple(rest, step, error + np.abs(rest) * precision)] if starts else rest[:0]
+        for start in starts:
+            offsets = fitting[:_MOST_OFFSETS] if is_rounded else fitting
+            for value in () if is_rounded else values:
+                counts = np.round((value - gain * offsets) / step)
+                offsets = offsets[computed(computed(counts, start) + offsets, end) == value]
+            yield from ((*start, ("+", offset), *end) for offset in offsets.tolist())
+
+    # A count or a decimal, times a factor.
+    scalings = [
+        (Grid.of_decimals(places).operations, scaling)
+        for places in range(3)
+        for factor in _ratios(step * 10**places, precision)
+        for scaling in _scalings(*factor)
+    ]
+    yield from with_offsets([(*decimal, *scaling) for decimal, scaling in scalings])
+    yield from ((*decimal, ("+", -32.0), *scaling) for decimal, scaling in scalings)  # from °F
+    # An ADC's volts, times or over a sensor's gain.
+    for volts, counts in _ADCS:
+        gain = step * counts / volts
+        for last in ("*", _short(gain)), ("/", _short(1 / gain)):
+            if abs(Grid((last,)).step - gain) <= gain * precision:
+                yield from with_offsets(_scalings(volts, counts), (last,))
+
+
+def _scalings(top: float, bottom: float) -> list[Formula]:
+    return [(("*", top), ("/", bottom)), (("/", bottom), ("*", top)), (("*", top / bottom),)]
 
 
 def _ratios(factor: float, precision: float) -> list[tuple[float, float]]:
     divisors = dict.fromkeys([Fraction(factor).limit_denominator(2**16).denominator, *_DIVISORS])
-    pairs = ((float(f"{factor * divisor:.6g}"), float(divisor)) for divisor in divisors)
+    pairs = [(np.pi, 180.0), (180.0, np.pi), *((_short(factor * divisor), float(divisor)) for divisor in divisors)]
     return [(top, bottom) for top, bottom in pairs if abs(top / bottom - factor) <= factor * precision]
+
+
+def _short(number: float) -> float:
+    return float(f"{number:.6g}")

@@ -14,6 +14,7 @@ from treeflash.schema.formulas import computed_grid, decimal_grid, sample_of
 from treeflash.support.text import matches
 
 _FEWEST_ROWS = 20  # the range of fewer says little, and would give those rows away
+_MOSTLY = 0.75
 _OUTLIERS = 0.002  # at each end, such as the dropouts of a sensor
 _SAMPLE = 2000  # values; finding the shortest decimal is slow
 _UNIT_IN_NAME = re.compile(r"[(\[（]([^\s()\[\]]{1,8})[)\]）]$")
@@ -51,7 +52,7 @@ def _with_values(column: ir.Column, values: Numbers, is_float32: bool) -> ir.Col
     low, usual_low, usual_high, high = np.quantile(values, [0, _OUTLIERS, 1 - _OUTLIERS, 1], method="nearest").tolist()
     if len(values) >= _FEWEST_ROWS:
         column = replace(column, range=(low, high), usual=(usual_low, usual_high))
-    values = np.unique(values)
+    rows, values = sample_of(values, _SAMPLE), np.unique(values)
     sample = sample_of(values, _SAMPLE)
     decimals = as_decimals(sample)
     if is_float32:
@@ -62,7 +63,9 @@ def _with_values(column: ir.Column, values: Numbers, is_float32: bool) -> ir.Col
         return replace(column, type="decimal", grid=grid, values=others)
     if (values.astype(np.float32) == values).all():
         return replace(column, type="widened", grid=decimal_grid(decimals))
-    # Typed values with a few imputed ones among them are still on their grid.
-    typed = sample[decimals == sample]
-    grid = computed_grid(values) or (decimal_grid(typed) if len(typed) > 0.9 * len(sample) else None)
+    reach = 2 * (usual_high - usual_low)
+    grid = computed_grid(values[(usual_low - reach <= values) & (values <= usual_high + reach)])
+    # Where most rows were typed, the rest were imputed or interpolated.
+    if (not grid or grid.error) and len(typed := rows[as_decimals(rows) == rows]) > _MOSTLY * len(rows):
+        grid = decimal_grid(np.unique(typed)) or grid
     return replace(column, type="float64", grid=grid, values=values)

@@ -1,9 +1,11 @@
 """Raw rows and a model that was fitted on a scaler's output, where only its trees can show that."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from treeflash.compiler import ir
-from treeflash.compiler.ir.grids import Numbers, is_multiple, rounding_error
+from treeflash.compiler.ir.grids import Numbers, decimal_half_step, is_multiple, rounding_error
 from treeflash.schema.formulas import decimal_grid, sample_of
 
 LIMIT = 4  # a scaler's output is mostly nearer to zero than this
@@ -24,31 +26,26 @@ _SCALERS = (
 
 
 def _small_thresholds(model: ir.Model) -> dict[int, Numbers]:
-    """For each column of numbers that the trees split, if nearly all look scaled and nothing says otherwise."""
-    if (
-        model.window
-        or model.kind == "Rules"
-        or any(column.range and not column.is_scaled for column in model.schema.columns)
-    ):
+    """Of each column of numbers that is split as a scaler's output could be, unless a table's range is known."""
+    if model.window or model.kind == "Rules" or any(it.range and not it.is_scaled for it in model.schema.columns):
         return {}
-    found = {
-        at: thresholds.astype(np.float64)
-        for at, (thresholds, column) in enumerate(zip(model.thresholds, model.schema.columns, strict=True))
-        if thresholds.size and column.type != "category" and not column.is_scaled
+    return {
+        at: found.astype(np.float64)
+        for at, (found, column) in enumerate(zip(model.thresholds, model.schema.columns, strict=True))
+        if found.size and column.type != "category" and not column.is_scaled
+        if np.median(np.abs(found)) <= LIMIT and np.quantile(np.abs(found), 0.9) <= 2 * LIMIT
     }
-    small = {at: thresholds for at, thresholds in found.items() if np.median(np.abs(thresholds)) <= LIMIT}
-    return small if len(small) >= 0.8 * len(found) else {}
 
 
 def scaling_warning(model: ir.Model) -> str | None:
     """With no rows, only one sign is clear enough: every column is split as a scaler's output would be."""
-    many = [found.astype(np.float64) for found in model.thresholds if len(found) > 2]
-    if len(many) < 2 or not _small_thresholds(model):
+    many = [found for found in _small_thresholds(model).values() if len(found) > 2]
+    if len(many) < max(2, sum(len(found) > 2 for found in model.thresholds)):
         return None
     untyped = [not is_multiple(found, 5e-4, 1e-6).all() for found in many]  # a scaler leaves no round numbers
     is_min_max = any(untyped) and all(found[0] >= 0 and found[-1] <= 1 for found in many)
-    is_small = all(untyped) and all(np.median(np.abs(found)) <= LIMIT for found in many)
-    if not is_min_max and not (is_small and sum(found[0] < 0 < found[-1] for found in many) > len(many) * 2 / 3):
+    is_centred = all(untyped) and sum(found[0] < 0 < found[-1] for found in many) > len(many) * 2 / 3
+    if not (is_min_max or is_centred):
         return None
     return (
         f"The model takes readings {'from 0 to 1' if is_min_max else 'around 0'} in every column, as a scaler gives "
@@ -65,8 +62,9 @@ def unscaled_column(model: ir.Model, numbers: dict[int, Numbers]) -> str | None:
     if not unlike or len(unlike) < sum((found != 0.5).any() for found in small.values()) / 3:
         return None
     at = max(unlike, key=lambda at: np.median(np.abs(numbers[at])))
-    is_far_above = small[at][0] < 0 and numbers[at].min() > 2 * LIMIT + small[at][-1]
-    if not is_far_above and not _scaling_explains_counts(model, numbers):
+    are_all_small = len(small) == sum(model.thresholds[at].size > 0 for at in numbers)
+    is_far_above = are_all_small and small[at][0] < 0 and numbers[at].min() > 2 * LIMIT + small[at][-1]
+    if not is_far_above and not _scaling_explains_counts(model, numbers, small):
         return None
     low, high = (f"{end:.3g}" for end in small[at][[0, -1]])
     splits = f"at {low}" if low == high else f"between {low} and {high}"
@@ -88,17 +86,18 @@ def _cannot_come_from(thresholds: Numbers, values: Numbers) -> bool:
     if not grid or grid.step < 8 * error:
         return bool(is_far)
     if is_multiple(thresholds, grid.step / 2, error).mean() < 0.5:
-        return True
+        # Other rows may have had more decimals.
+        return not (thresholds[0] < np.median(values) < thresholds[-1] and decimal_half_step(thresholds, error))
     return bool(is_far and thresholds[0] < 0 <= values.min())
 
 
-def _scaling_explains_counts(model: ir.Model, numbers: dict[int, Numbers]) -> bool:
-    """Whether the first splits share the rows out as they did in training only once the rows are scaled."""
+def _scaling_explains_counts(model: ir.Model, numbers: dict[int, Numbers], suspects: Iterable[int]) -> bool:
+    """Whether the first splits share the rows out as they did in training only once the suspects are scaled."""
     if min(map(len, numbers.values())) < _FEWEST_ROWS:
         return False
     columns = {at: values[np.linspace(0, len(values) - 1, _ROWS).astype(int)] for at, values in numbers.items()}
     as_given = _misfit(model, columns)
-    scaled = min(_misfit(model, {at: scale(values) for at, values in columns.items()}) for scale in _SCALERS)
+    scaled = min(_misfit(model, columns | {at: scale(columns[at]) for at in suspects}) for scale in _SCALERS)
     return scaled < min(as_given / 2, as_given - 0.03)
 
 

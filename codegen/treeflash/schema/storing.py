@@ -47,10 +47,11 @@ def _column(data: dict[str, Any]) -> ir.Column:
     def pair(name: str) -> tuple[float, float] | None:
         return data[name] and (float(data[name][0]), float(data[name][1]))
 
+    grid = data["grid"]
     return ir.Column(
         str(data["name"]),
         data["type"],
-        data["grid"] and Grid(**data["grid"]),
+        grid and Grid(tuple(map(tuple, grid["operations"])), grid["digits"], grid["error"]),
         pair("range"),
         pair("usual"),
         str(data["unit"]),

@@ -39,8 +39,7 @@ def _readings(frame: pd.DataFrame, column: str, feature: ir.Feature) -> NDArray[
         return _codes(frame, column, feature)
     if isinstance(cells.dtype, np.dtype) and is_numeric_dtype(cells):
         return cells.to_numpy()
-    numbers = to_numbers(frame, column)
-    return numbers.astype(np.float32) if getattr(cells.dtype, "numpy_dtype", None) == np.float32 else numbers
+    return to_numbers(frame, column)  # scikit-learn widens pandas' own Float32 too
 
 
 def to_numbers(frame: pd.DataFrame, column: str) -> NDArray[np.float64]:

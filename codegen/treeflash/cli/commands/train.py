@@ -194,9 +194,8 @@ def train(
     settings = settings_of(**options)
     output = Path(destination or ".")
     if output.is_dir() or str(destination).endswith(("/", os.sep)):
-        output /= (
-            f"{(paths[0].resolve() if paths[0].is_dir() else paths[0]).stem if len(paths) == 1 else 'model'}.joblib"
-        )
+        first = paths[0].resolve() if paths[0].is_dir() else paths[0]  # "." has no name of its own
+        output /= f"{first.stem if len(paths) == 1 else 'model'}.joblib"
     files = training.Destination(output, rules)
     files.check(settings)
     terminal = console(stderr=as_json)

@@ -86,11 +86,11 @@ def _import_estimator(
 
 def _declare_values(preprocessing: Preprocessing, schema: ir.Schema | None, accept_rounding: bool) -> None:
     """What each reading stands for: as the schema says, and for the rest as the model shows."""
-    types = [column.type for column in schema.columns] if schema else []
-    declare_float32(preprocessing, types)
+    declare_float32(preprocessing, schema)
     declare_data_values(preprocessing)
     for position, column in enumerate(schema.columns if schema else ()):
-        preprocessing.declare(position, column=column)
+        if column.type != "float32":
+            preprocessing.declare(position, column=column)
     if not accept_rounding:
         check_digits(preprocessing)
 

@@ -36,8 +36,8 @@ def why_rounding_matters(features: Sequence[ir.Feature], held_as_float32: bool) 
     if all(feature.float32 for feature in features):
         return (
             f"The model was fitted on float32 values of {listed}, and the code answers as it does for those. For this "
-            "table's float64 numbers Python answers otherwise. Give the rows as float32, or use --accept-rounding "
-            "(accept_rounding=True), which rounds them first."
+            "table's float64 numbers Python answers otherwise. Give the rows as float32, or add --float32 "
+            "(float32=True), which rounds them first."
         )
     if held_as_float32:
         return (

@@ -1,7 +1,8 @@
 """Values that are whole multiples of a step, as those of `adc * 5 / 1023` are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,30 +11,44 @@ Numbers = NDArray[np.float64]
 
 _RUN = 8  # neighbouring values in which to look for a step
 _MOST_STEPS = 2**17  # across such a run: the half steps of a 16-bit ADC
+_HALF_STEPS = (0.5, 0.05, 1 / 32, *(0.5 / 10**places for places in range(2, 10)))  # a DS18B20 gives sixteenths
 _CHANCE = 1e-5  # that values with no step seem to have one
+
+
+Operation = tuple[str, float]
+Formula = tuple[Operation, ...]
+_OPERATORS = {"*": np.multiply, "/": np.divide, "+": np.add}
 
 
 @dataclass(frozen=True)
 class Grid:
     """The arithmetic that turns a count into a value. Its order decides the last bit."""
 
-    multiplier: float = 1.0
-    divisor: float = 1.0
-    offset: float = 0.0
-    places: int = 0  # the count was first a decimal, such as tenths of a degree
-    divides_first: bool = False
+    operations: Formula = ()  # (("*", 5), ("/", 1023))
     digits: str = ""  # the format that the result was saved in, such as ".9f"
     error: float = 0.0  # how far a value may be from the result, where no formula gives the table's very bits
 
+    @classmethod
+    def of_decimals(cls, places: int) -> "Grid":
+        return cls((("/", 10.0**places),) if places else ())
+
     @property
     def step(self) -> float:
-        return self.multiplier / self.divisor / 10**self.places
+        return float(computed(1.0, (operation for operation in self.operations if operation[0] != "+")))
+
+    @property
+    def offset(self) -> float:
+        return float(computed(0.0, self.operations))
 
     def nearest(self, values: Numbers) -> Numbers:
-        x = np.round((values - self.offset) / self.step) / 10**self.places
-        x = x / self.divisor * self.multiplier if self.divides_first else x * self.multiplier / self.divisor
-        x = x + self.offset
-        return np.array([float(format(value, self.digits)) for value in x.tolist()]) if self.digits else x
+        exact = computed(np.round((values - self.offset) / self.step), self.operations)
+        return np.array([float(format(value, self.digits)) for value in exact.tolist()]) if self.digits else exact
+
+
+def computed(counts: Any, operations: Iterable[Operation]) -> Any:
+    for operator, number in operations:
+        counts = _OPERATORS[operator](counts, number)
+    return counts
 
 
 def is_multiple(values: Numbers, step: float | Numbers, error: float | Numbers) -> NDArray[np.bool_]:
@@ -47,7 +62,7 @@ def rounding_error(thresholds: Numbers, width: float = 0.0) -> float:
 
 def decimal_half_step(thresholds: Numbers, error: float) -> float | None:
     """Half of the last digit, if most thresholds lie on or midway between typed decimals."""
-    halves = [half for places in range(10) if (half := 0.5 / 10**places) >= 8 * error]
+    halves = [half for half in _HALF_STEPS if half >= 8 * error]
     shares = [is_multiple(thresholds, half, error).mean() for half in halves]
     return halves[int(np.argmax(shares))] if max(shares, default=0) >= 2 / 3 else None
 

@@ -17,6 +17,7 @@ from treeflash.compiler.importers.wrappers import unwrap
 
 _NAMES = re.compile(
     r"thresh|treshold|cut ?(off|point)|operating point|decision boundary|\b(th|thr|thres|thrs|tau|corte|próg|prog)\b"
+    r"|\b(min (prob|proba|probability|confidence)|decision (level|limit)|(best|opt|optimal) t)\b"
     "|umbral|limiar|seuil|soglia|schwell|grenzwert|drempel|eşik|ambang|ngưỡng|порог|[阈閾阀][值値]|门限|しきい値|임계"
 )
 # Thresholds that served to choose features or to grow the trees.

@@ -59,7 +59,7 @@ def _own(cells: pd.Series) -> NDArray[Any] | None:
     dtype = getattr(cells.dtype, "numpy_dtype", cells.dtype)
     if dtype.kind != "f" and not cells.hasnans:
         return cells.to_numpy(dtype)
-    numbers = cells.to_numpy(np.float32 if dtype in (np.float16, np.float32) else np.float64, na_value=np.nan)
+    numbers = cells.to_numpy(np.float32 if cells.dtype in (np.float16, np.float32) else np.float64, na_value=np.nan)
     return numbers.clip(-LARGEST, LARGEST)
 
 

@@ -3,34 +3,64 @@
 No estimator records this, so each test here looks for a trace of it. With no trace, the table is taken to be float64.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from treeflash.compiler import ir
-from treeflash.compiler.importers.pipelines.lineage import Shape
+from treeflash.compiler.importers.pipelines.lineage import Shape, Source
 from treeflash.compiler.importers.pipelines.midpoints import Midpoints
 from treeflash.compiler.importers.pipelines.preprocessing import Preprocessing
 from treeflash.compiler.importers.pipelines.summaries import summaries
 from treeflash.compiler.importers.pipelines.transformed import TOP, TransformedColumns
 from treeflash.compiler.ir import floats
-from treeflash.compiler.ir.schema import ValueType
+from treeflash.support.errors import TreeflashError
 
 _KEEP_THE_TYPE = ("data_min_", "max_abs_", "center_", "lambdas_")  # what scalers learn
 _VALUES_KEPT = ("data_min_", "data_max_", "max_abs_", "center_")
 _SIGNIFICANT = 2.5  # standard deviations, in a sign test
 
 
-def declare_float32(preprocessing: Preprocessing, types: Sequence[ValueType]) -> None:
-    """`types` are a table's, if there is one. A file has no float32, so there the traces still count."""
-    if "float32" in types:
-        _declare(preprocessing, (at for at, kind in enumerate(types) if kind == "float32"))
+def declare_float32(preprocessing: Preprocessing, schema: ir.Schema | None) -> None:
+    """A file has no float32, so beside one the traces still count."""
+    types = [column.type for column in schema.columns] if schema else []
+    stated = [at for at, kind in enumerate(types) if kind == "float32"]
+    is_certain = schema is not None and (schema.origin == "train" or set(types) - {"float32", "category", "unknown"})
+    if stated and is_certain:  # the statistics of windows, or a DataFrame's own mixture of types
+        _declare(preprocessing, stated)
     elif "widened" not in types:  # such values leave the same traces
+        _refuse_longer_values(preprocessing, stated)
         _declare_by_traces(preprocessing)
+        if stated:  # the values are float32, and the traces say what the arithmetic was
+            is_float64 = _knows_the_type(preprocessing) and not any(it.feature.float32 for it in preprocessing.inputs)
+            (_declare_widened if is_float64 else _declare)(preprocessing, stated)
         _declare_widened_by_traces(preprocessing)
         _declare_by_midpoints(preprocessing)
+
+
+def _refuse_longer_values(preprocessing: Preprocessing, stated: list[int]) -> None:
+    """`verify` would round Python's side too, and so could not find the mistake."""
+    lead = _float32_edges(preprocessing)
+    for source in (preprocessing.sources[at] for at in stated):
+        sums = [_spare_bits(step)[at] for step, at in source.readers if _has_few_rows(step)]
+        if lead[source.position] < -1 or not _fits_bits(_kept_values(source), 25).all() or min(sums, default=9) < 1:
+            raise TreeflashError(
+                f"The model was fitted on float64 values of {source.name!r}, with more digits than a float32 has. "
+                "Leave out --float32, and give the table as it was in training."
+            )
+
+
+def _has_few_rows(step: Any) -> bool:
+    """Then a sum of float32 values has bits to spare in a float64."""
+    return getattr(step, "var_", None) is not None and np.max(step.n_samples_seen_) < 4096
+
+
+def _kept_values(source: Source) -> NDArray[np.float64]:
+    """Values of the column that scalers kept as float64. A median can have one more bit than the values."""
+    learnt = [(getattr(step, name, None), at) for step, at in source.readers for name in _VALUES_KEPT]
+    return np.array([each[at] for each, at in learnt if each is not None and each.dtype == np.float64])
 
 
 def _declare_by_traces(preprocessing: Preprocessing) -> None:
@@ -52,12 +82,8 @@ def _declare_by_traces(preprocessing: Preprocessing) -> None:
 
 def _declare_widened_by_traces(preprocessing: Preprocessing) -> None:
     """A scaler that was given float64 remembers a value that is exactly a float32, as 9.300000190734863 is."""
-    kept = {}
-    for source in preprocessing.sources:
-        learnt = [(getattr(step, name, None), at) for step, at in source.readers for name in _VALUES_KEPT]
-        values = np.array([each[at] for each, at in learnt if each is not None and each.dtype == np.float64])
-        if values.size and _fits_bits(values, 25).all():  # a median can have one more bit
-            kept[source.position] = values
+    kept = {source.position: _kept_values(source) for source in preprocessing.sources}
+    kept = {at: values for at, values in kept.items() if values.size and _fits_bits(values, 25).all()}
     if any(not _is_count(values).all() for values in kept.values()):
         _declare_widened(preprocessing, kept)
 
@@ -95,6 +121,14 @@ def _was_given_float32(step: Any) -> bool:
 
 def _has_float32_sums(scaler: Any) -> bool:
     """A StandardScaler adds in float64, where a sum of float32 values leaves the lowest bits at zero."""
+    zeros = _spare_bits(scaler)
+    zeros = zeros[np.isfinite(zeros)]
+    # Chance gives a sum one such zero on average. One float64 column makes them all float64.
+    return bool((zeros >= 5).all() and zeros.sum() >= 13)
+
+
+def _spare_bits(scaler: Any) -> NDArray[np.float64]:
+    """The zeros at the end of each column's sum, or infinity where they tell nothing."""
     rows, mean, spread = scaler.n_samples_seen_, scaler.mean_, np.sqrt(scaler.var_)
     fraction, exponent = np.frexp(mean * rows)
     lengths = np.arange(1, 54)[:, np.newaxis]
@@ -103,8 +137,7 @@ def _has_float32_sums(scaler: Any) -> bool:
     # A sum of counts does so too, but its last bit is far above a float32's.
     tells = (spread > 0) & (last_bit < 1) & (last_bit <= (np.abs(mean) + spread) * 2.0**-20) & (mean != 0)
     zeros = np.log2(last_bit / np.spacing(np.abs(mean) * rows + spread * np.sqrt(rows))).clip(0)
-    # Chance gives a sum one such zero on average. One float64 column makes them all float64.
-    return bool((zeros[tells] >= 5).all() and zeros[tells].sum() >= 13)
+    return np.where(tells, zeros, np.inf)
 
 
 def _float32_edges(preprocessing: Preprocessing) -> NDArray[np.float64]:

@@ -16,7 +16,7 @@ from treeflash.compiler.ir.schema import Range
 
 _DEVIATIONS = 6  # from the mean: whatever the distribution, under 3% of the values lie further
 _ENOUGH_THRESHOLDS = 8  # to stand for a column's range
-_FEW_BEYOND = 0.03  # of the training rows; more may be a whole class, at any distance
+_FEW_BEYOND = 4  # training rows; more may be a whole class, at any distance
 _LARGEST_DENOMINATOR = 2**15  # 3.3 / 4095 is 11 / 13650
 
 
@@ -34,15 +34,23 @@ def columns_shown(preprocessing: Preprocessing, model: ir.Model) -> tuple[ir.Col
         if not feature.categories:
             remembered = list(summaries(preprocessing, source))
             seen = next(((float(it.low), float(it.high)) for it in remembered if it.is_range), None)
-            usual = seen or next((_around_mean(it) for it in remembered if it.variance is not None), span)
+            usual = seen or next(
+                (_around_mean(it, model.thresholds[source.position]) for it in remembered if it.variance is not None),
+                span,
+            )
             column = replace(column, range=seen, usual=usual, is_scaled=bool(source.scalers))
         columns.append(replace(column, is_in_doubt=source.position in in_doubt))
     return tuple(columns)
 
 
-def _around_mean(summary: Summary) -> Range:
-    mean, reach = (summary.low + summary.high) / 2, _DEVIATIONS * np.sqrt(summary.variance or 0)
-    return float(mean - reach), float(mean + reach)
+def _around_mean(summary: Summary, thresholds: np.ndarray) -> Range:
+    """A rare class can lie further out, and then has a threshold about halfway to it."""
+    mean, deviation = (summary.low + summary.high) / 2, np.sqrt(summary.variance or 0)
+    distances = 2 * (thresholds.astype(np.float64) - mean)
+    below, above = (
+        max(_DEVIATIONS * deviation, side.max(initial=0) + 3 * deviation) for side in (-distances, distances)
+    )
+    return float(mean - below), float(mean + above)
 
 
 def _threshold_spans(model: ir.Model) -> list[Range | None]:
@@ -56,7 +64,7 @@ def _threshold_spans(model: ir.Model) -> list[Range | None]:
         features = tree.feature[splits]
         for side, child in enumerate((tree.left, tree.right)):
             is_outermost = np.abs(tree.threshold[splits] - ends[features, side]) <= widths[features] / 20
-            has_many = tree.samples[child[splits]] > _FEW_BEYOND * tree.samples[0]
+            has_many = tree.samples[child[splits]] > min(_FEW_BEYOND, tree.samples[0] / 50)
             is_open[features[is_outermost & has_many], side] = True
     spans = np.where(is_open, [-np.inf, np.inf], ends + np.outer(widths, [-0.5, 0.5])).tolist()
     return [(low, high) if known else None for (low, high), known in zip(spans, has_enough, strict=True)]
@@ -67,31 +75,51 @@ def _in_doubt(preprocessing: Preprocessing, model: ir.Model) -> set[int]:
     is_float64 = not preprocessing.draft.intake.float32
     shapes = set(Shape) - {Shape.ENCODED} - (set() if is_float64 else {Shape.PLAIN})
     unrounded = {column.source for column in preprocessing.columns if column.shape in shapes}
-    found, approximate = set(), []
+    found, extremes = set(), {}
     for source in unrounded:
-        feature = model.features[source.position]
+        feature, thresholds = model.features[source.position], model.thresholds[source.position]
         column = feature.column or column_of(feature)
-        if feature.float32 or feature.categories or column.type in ("decimal", "widened"):
+        if feature.float32 or feature.categories or column.type == "widened" or not thresholds.size:
             continue
-        if column.grid and column.grid.error:
-            approximate.append(column)
-        elif (
-            not column.grid
-            and (thresholds := model.thresholds[source.position]).size
-            and (_shows_computed_grid(preprocessing, source, thresholds) or _repeats_computed_quantiles(source))
+        if both := _extremes(column):
+            extremes[source.position] = both
+        if not _explains(column, thresholds, list(summaries(preprocessing, source))) and (
+            _shows_computed_grid(preprocessing, source, thresholds) or _repeats_computed_quantiles(source)
         ):
             found.add(source.position)
-    return found | (_moved_by_error(preprocessing, approximate) if approximate else set())
+    return found | (_moved_between(preprocessing, extremes) if extremes else set())
 
 
-def _moved_by_error(preprocessing: Preprocessing, approximate: list[ir.Column]) -> set[int]:
-    """Folds with the grids at each end of their error, and compares."""
+def _explains(column: ir.Column, thresholds: np.ndarray, remembered: list[Summary]) -> bool:
+    """Whether a table's column can be the one that the model learnt from, and not a copy saved with fewer digits."""
+    if not (grid := column.grid):
+        return column.type == "decimal"
+    if column.type == "decimal":
+        wide = thresholds.astype(np.float64)
+        error = rounding_error(wide, max((it.high - it.low for it in remembered), default=0))
+        if is_multiple(wide, grid.step / 2, error).mean() < 2 / 3:
+            return False
+        # The sums tell where float32 thresholds are too coarse to.
+        return grid.step > 16 * error or all(it.is_on_grid(grid.step) for it in remembered)
+    return not grid.digits.endswith("f") or all(it.is_on_grid(10.0 ** -int(grid.digits[1:-1])) for it in remembered)
+
+
+def _extremes(column: ir.Column) -> tuple[ir.Column, ir.Column] | None:
+    """With the lowest and with the highest value that each reading may stand for, where those differ."""
+    is_last = np.append(np.diff(column.values.astype(np.float32)) > 0, True)[: len(column.values)]
+    low, high = column, replace(column, values=column.values[is_last])
+    if (grid := column.grid) and grid.error:
+        lower, higher = (replace(grid, operations=(*grid.operations, ("+", sign * grid.error))) for sign in (-1, 1))
+        return replace(low, grid=lower), replace(high, grid=higher)
+    return None if is_last.all() else (low, high)
+
+
+def _moved_between(preprocessing: Preprocessing, extremes: dict[int, tuple[ir.Column, ir.Column]]) -> set[int]:
+    """The inputs with a threshold that depends on which of the two is right."""
     before, folds = list(preprocessing.inputs), []
-    for sign in (-1, 1):
-        for position, entry in enumerate(before):
-            if (column := entry.feature.column) in approximate and (grid := column.grid):
-                moved = replace(grid, offset=grid.offset + sign * grid.error)
-                preprocessing.declare(position, column=replace(column, grid=moved))
+    for side in (0, 1):
+        for position, both in extremes.items():
+            preprocessing.declare(position, column=both[side])
         folds.append(fold(preprocessing)[1])
     preprocessing.inputs = before
     pairs = zip(*folds, strict=True)

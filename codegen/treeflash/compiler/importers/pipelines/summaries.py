@@ -31,14 +31,14 @@ class Summary:
 
     @property
     def is_float32(self) -> bool:
-        return self._is_on_grid(float(np.spacing(np.float32(min(abs(self.low), abs(self.high))))))
+        return self.is_on_grid(float(np.spacing(np.float32(min(abs(self.low), abs(self.high))))))
 
     @property
     def is_typed(self) -> bool:
         """Whether the values are decimals that are short enough to have a float32 each."""
-        return self._is_on_grid(10 ** np.ceil(np.log10(float(np.spacing(np.float32(max(-self.low, self.high)))))))
+        return self.is_on_grid(10 ** np.ceil(np.log10(float(np.spacing(np.float32(max(-self.low, self.high)))))))
 
-    def _is_on_grid(self, step: float) -> bool:
+    def is_on_grid(self, step: float) -> bool:
         counts = self.sums / step
         slack = 1e-3 + np.abs(counts).max() * np.sqrt(self.rows) * 2.0**-53
         if self.variance is not None:
