@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from treeflash.cli.options import InputOption, comma_list, encoding_option
+from treeflash.cli.options import InputOption, comma_list, encoding_option, given_encoding
 from treeflash.cli.printing import progress_bar, read_data
 
 Command = Callable[..., Any]
@@ -17,6 +17,7 @@ _FILE = click.Path(path_type=Path)
 
 
 _option = functools.partial(click.option, cls=InputOption)
+_say = functools.partial(click.echo, err=True)
 
 accept_rows_option = _option(
     "--accept-rows", is_flag=True, help="Continue even if a table's rows look unlike the training data."
@@ -59,7 +60,8 @@ def model_argument(
             from treeflash.loading import load
             from treeflash.loading.labels import read_labels
 
-            estimator, name, labels = load(model, trust), name or model.stem, options.pop("labels")
+            estimator = load(model, trust, given_encoding(), _say)
+            name, labels = name or model.stem, options.pop("labels")
             accept_rounding, float32 = options.pop("accept_rounding"), options.pop("float32")
             with progress_bar() as progress:
                 table = read_data(data, progress)
@@ -70,7 +72,7 @@ def model_argument(
                     options.pop("feature_names"),
                     options.pop("class_names"),
                     scaler=[load(path, trust) for path in options.pop("scaler")],
-                    labels=read_labels(labels, trust) if labels else None,
+                    labels=read_labels(labels, trust, given_encoding(), _say) if labels else None,
                     entries=options.pop("entry"),
                     data=remembered(name, options) if table is None else table,
                     float32=float32,

@@ -25,7 +25,7 @@ encoding_option = click.option(
     metavar="NAME",
     expose_value=False,
     callback=lambda context, _, name: context.meta.update(encoding=name),
-    help="The table's text encoding, such as cp1251 or big5.  [default: detected]",
+    help="The encoding of text files, such as cp1252 or gbk.  [default: detected]",
 )
 
 

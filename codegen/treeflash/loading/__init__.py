@@ -42,16 +42,34 @@ _READERS: dict[bytes, Callable[[bytes, bool, list[NotLoaded]], Any]] = {  # by a
 }
 
 
-def load(path: str | PathLike[str], trust: bool = False) -> Any:
-    """What a model file holds. A pickle can run code, so only known types load unless `trust` is set."""
-    return load_checked(Path(path), trust, require_whole)
+def load(
+    path: str | PathLike[str],
+    trust: bool = False,
+    encoding: str | None = None,
+    say: Callable[[str], None] = warnings.warn,
+) -> Any:
+    """What a model file holds. A pickle can run code, so only known types load unless `trust` is set.
+
+    `encoding` is that of a text file of rules. Without it, `say` is told of any guess.
+    """
+    notes: list[str] = []
+    loaded = load_checked(Path(path), trust, require_whole, encoding, notes.append)
+    for note in notes:  # only now, since loading silences warnings
+        say(note)
+    return loaded
 
 
-def load_checked(path: Path, trust: bool, check: Callable[[Any, Path], None]) -> Any:
+def load_checked(
+    path: Path,
+    trust: bool,
+    check: Callable[[Any, Path], None],
+    encoding: str | None = None,
+    say: Callable[[str], None] = warnings.warn,
+) -> Any:
     """`check` refuses what lacks a part that it needs."""
     unlisted: list[NotLoaded] = []
     with _explaining(path):
-        loaded = _read(_content(path), path, trust, unlisted)
+        loaded = _read(_content(path), path, trust, unlisted, encoding, say)
         if not is_bundle(loaded):  # a bundle's entries are checked when they are taken
             check(loaded, path)
     if called := next((part for part in unlisted if part.is_needed and part.is_foreign and part.was_called), None):
@@ -101,7 +119,9 @@ def _content(path: Path) -> bytes:
     return content
 
 
-def _read(content: bytes, path: Path, trust: bool, unlisted: list[NotLoaded]) -> Any:
+def _read(
+    content: bytes, path: Path, trust: bool, unlisted: list[NotLoaded], encoding: str | None, say: Callable[[str], None]
+) -> Any:
     if words := foreign.what_it_is(content):
         raise TreeflashError(f"{path} is {words}")
     for pattern, reader in _READERS.items():
@@ -114,7 +134,7 @@ def _read(content: bytes, path: Path, trust: bool, unlisted: list[NotLoaded]) ->
             if loaded is not None:
                 upgrades.upgrade(loaded, saved)
                 return loaded
-    if rules := rules_text.read(content, path):
+    if rules := rules_text.read(content, path, encoding, say):
         return rules
     raise TreeflashError(
         f"{path} is {'not a model file' if content else 'empty'}. Give one saved by joblib, pickle or skops, "

@@ -3,12 +3,13 @@
 import csv
 import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from warnings import warn
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from treeflash.loading import is_binary, load_checked
 from treeflash.loading.bundles import words
 from treeflash.loading.placeholders import NotLoaded, needs_trust, parts_of
 from treeflash.support.errors import TreeflashError
-from treeflash.support.text import encoding_of, guess_separator
+from treeflash.support.text import decode, guess_separator
 
 _NUMBERED = (
     r"(?P<number>-?\d+)(?:[.)]\s|\s+-\s|\s*[\s,;:=)])\s*(?P<name>.+)",
@@ -31,7 +32,9 @@ class _Lines(list[str]):
     """Names from a text file, which may each come with a number."""
 
 
-def read_labels(path: str | PathLike[str], trust: bool = False) -> Any:
+def read_labels(
+    path: str | PathLike[str], trust: bool = False, encoding: str | None = None, say: Callable[[str], None] = warn
+) -> Any:
     """A saved object, JSON, or text with one name on each line or all on one."""
     path = Path(path)
     try:
@@ -40,9 +43,10 @@ def read_labels(path: str | PathLike[str], trust: bool = False) -> Any:
         raise TreeflashError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if is_binary(content):
         return load_checked(path, trust, _require_loaded)
-    if (encoding := encoding_of(content)) is None:
-        raise TreeflashError(f"{path} is not text in an encoding that treeflash reads. Save it as UTF-8.")
-    text = content.decode(encoding, "replace").lstrip("\ufeff").strip()
+    text, note = decode(content, path, encoding)
+    if note:
+        say(note)
+    text = text.strip()
     if text.startswith(("[", "{")):
         try:
             return json.loads(text)

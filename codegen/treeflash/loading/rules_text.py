@@ -1,6 +1,7 @@
 """A text file of rules, in whichever encoding an editor saved it."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from treeflash.rules import words
@@ -8,7 +9,7 @@ from treeflash.rules.lines import Mistake
 from treeflash.rules.model import Rules
 from treeflash.rules.parsing import parse
 from treeflash.support.errors import TreeflashError
-from treeflash.support.text import encoding_of
+from treeflash.support.text import decode
 
 MAX_BYTES = 50_000_000
 
@@ -16,18 +17,17 @@ _SIGN = re.compile(rf"^[ \t|│]*(?:(?:{words.IF})[ (]|(?:{words.ALWAYS}) |treef
 _OPENING = 1_000_000  # bytes
 
 
-def read(content: bytes, path: Path) -> Rules | None:
+def read(content: bytes, path: Path, encoding: str | None, say: Callable[[str], None]) -> Rules | None:
     """None if no line near the start is like a rule."""
-    encoding = encoding_of(content) if len(content) <= MAX_BYTES else "utf-8"
-    if not encoding or not _SIGN.search(_text(content[:_OPENING], encoding)):
+    # The keywords are ASCII, so a file of another kind is never asked for its encoding. UTF-16 pads them with NUL.
+    if not _SIGN.search(content[:_OPENING].replace(b"\0", b"").decode("utf-8-sig", "ignore")):
         return None
     if len(content) > MAX_BYTES:
         raise TreeflashError(f"{path} holds over {MAX_BYTES // 10**6} MB of rules. Give the model's own file.")
+    text, note = decode(content, path, encoding)
+    if note:
+        say(note)
     try:
-        return parse(_text(content, encoding))
+        return parse(text)
     except Mistake as mistake:
         raise TreeflashError(f"{path}, {mistake}") from None
-
-
-def _text(content: bytes, encoding: str) -> str:
-    return content.decode(encoding, "replace").removeprefix("\ufeff")

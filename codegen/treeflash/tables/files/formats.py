@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from treeflash.support.errors import TreeflashError
-from treeflash.support.text import encoding_of, guess_separator, lines_agreeing
+from treeflash.support.text import decode, guess_separator, lines_agreeing
 from treeflash.tables.logs.lines import is_boot_text, read_line, without_brackets, without_prefix
 from treeflash.tables.logs.remarks import Row, Skipped
 from treeflash.tables.values.cells import split_unit
@@ -34,13 +34,9 @@ def read_bytes(path: Path) -> bytes:
 
 
 def text_lines(data: bytes, path: Path, given: str | None, skipped: Skipped) -> Iterator[str]:
-    encoding = given or encoding_of(data) or "utf-8"
-    if not given and not encoding.lower().startswith("utf"):
-        skipped.guesses.append(f"Read {path} as {encoding}. If its words look wrong, give --encoding.")
-    try:
-        yield from io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
-    except (UnicodeError, LookupError):
-        raise TreeflashError(f"{path} is not text in {encoding}. Give --encoding, or save it as CSV UTF-8.") from None
+    text, note = decode(data, path, given)
+    skipped.guesses.append(note)
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")  # StringIO takes four bytes a character
 
 
 def as_printed(lines: Iterable[str], skipped: Skipped) -> Iterator[str]:

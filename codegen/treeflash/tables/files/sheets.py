@@ -30,7 +30,7 @@ def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
         return _of_rows(formats.workbook_rows(data, path), None, path, skipped)
     lines = formats.text_lines(data, path, encoding, skipped)
     opening = list(islice(lines, formats.SAMPLE_ROWS))
-    if export := exports.read_export("".join(filter(str.strip, opening)).lstrip("\ufeff"), lines, path):
+    if export := exports.read_export("".join(filter(str.strip, opening)), lines, path):
         names, values, units = export
         rows = ([cell.decode() if isinstance(cell, bytes) else str(cell) for cell in row] for row in values)
         return Sheet(names, enumerate(rows, 1), ",", True, skipped, units)

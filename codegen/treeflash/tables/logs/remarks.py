@@ -35,7 +35,7 @@ class Skipped:
         first = sorted(self.examples, key=self.examples.__getitem__)[:_SHOWN]
         shown = [f"  row {self.examples[text]}: {text!r}" for text in first]
         title = f"Skipped {lines} no reading in {self.source}{', such as' * (len(shown) < self.count)}:"
-        return "\n".join([*([title] if shown else []), *shown, *dict.fromkeys(self.guesses)])
+        return "\n".join([*([title] if shown else []), *shown, *filter(None, dict.fromkeys(self.guesses))])
 
 
 def without_remarks(
