@@ -160,13 +160,17 @@ def test_a_scaler_that_lies_nearby_is_not_advised():
 
 def test_rows_that_are_scaled_twice():
     bare, scaler, rows = wine_without_its_scaler()
-    assert "scaled already" in why_unsuitable(convert(bare, scaler=scaler).ir, scaler.transform(rows))
+    assert "may be scaled already" in why_unsuitable(convert(bare, scaler=scaler).ir, scaler.transform(rows))
 
 
 @pytest.mark.parametrize("knows", ["table", "scaler", "thresholds"])
 @pytest.mark.parametrize(
     ("column", "scale", "offset", "cause"),
-    [("temperature", 1.8, 32, "°C and °F"), ("volts", 1000, 0, "millivolts"), ("volts", 1, 77777, "another unit")],
+    [
+        ("temperature", 1.8, 32, "x * 0.5556 -17.78."),
+        ("volts", 1000, 0, "x * 0.001."),
+        ("volts", 1, 77777, "another unit"),
+    ],
 )
 def test_another_unit(knows, column, scale, offset, cause):
     rows, labels = room()

@@ -7,7 +7,7 @@ from treeflash.compiler import ir
 from treeflash.compiler.importers.pipelines.model_schema import column_of
 from treeflash.schema.checking import why_unsuitable
 from treeflash.schema.learning import learn_columns
-from treeflash.schema.scaling import scaling_warning
+from treeflash.schema.scaling import GIVE_SCALER, scaling_warning
 from treeflash.schema.storing import from_data
 from treeflash.schema.user_rows import channels_as_features, held_rows
 
@@ -96,7 +96,7 @@ def why_inexact(model: ir.Model) -> str | None:
             "was float32, add --float32 (float32=True)."
         )
     if not any(column.is_scaled for column in columns) and scaling_warning(model):
-        cure = f"If the model was fitted behind a scaler, give that with --scaler FILE (scaler=). {cure}"
+        cure = f"{GIVE_SCALER} {cure}"
     return (
         f"The values of {names} look computed, as those of adc * 5 / 1023 are, and the model has thresholds on them. "
         f"There the last digit decides the answer. {cure} --accept-rounding (accept_rounding=True) takes the model as "

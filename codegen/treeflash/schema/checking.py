@@ -13,7 +13,7 @@ from treeflash.compiler.ir.grids import Numbers
 from treeflash.compiler.ir.schema import Range
 from treeflash.schema.formulas import sample_of
 from treeflash.schema.learning import readings_in
-from treeflash.schema.scaling import LIMIT, NO_SCALER, unscaled_column
+from treeflash.schema.scaling import GIVE_SCALER, LIMIT, unscaled_column
 from treeflash.schema.user_rows import as_readings, held_rows, inputs_of
 from treeflash.support.errors import TreeflashError
 from treeflash.tables.clock import read_clock
@@ -22,17 +22,9 @@ _FEWEST_ROWS = 5  # fewer may all be odd ones
 _MOST = 0.75  # of the rows
 _FAR = 10  # times the width of the range; nearer rows may be those of another day
 _RATES_ALIKE = 1.2
-_FACTORS = {
-    9.80665: "g and m/s²",
-    10: "tenths and whole units",
-    57.29578: "radians and degrees",
-    100: "shares and percent, or hPa and Pa",
-    1023 / 5: "volts and ADC counts",
-    1000: "volts and millivolts",
-    4095 / 3.3: "volts and ADC counts",
-    16384 / 9.80665: "m/s² and raw counts",
-    16384: "g and raw counts",
-}
+# g and m/s², tenths, radians and degrees, percent, millivolts, and the counts of ADCs and accelerometers
+_FACTORS = (9.80665, 10, 57.29578, 100, 1000, 1023 / 5, 4095 / 3.3, 16384 / 9.80665, 16384)
+_DEGREES = ((1.8, 32), (1 / 1.8, -32 / 1.8), (1, 273.15), (1, -273.15))
 _TEMPERATURE = re.compile(r"temp|温度|°|^t$|^x\d+$", re.IGNORECASE)
 
 
@@ -61,7 +53,9 @@ def _causes(model: ir.Model, features: tuple[ir.Feature, ...], held: pd.DataFram
     if cause := unscaled_column(model, numbers):
         yield cause
     for at in sorted(used & numbers.keys()):
-        yield from _outside_range(model, at, numbers)
+        # Rows unlike the training rows are what an anomaly detector is for.
+        if len(numbers[at]) >= _FEWEST_ROWS and model.task is not ir.Task.DETECT:
+            yield from _outside_range(model, at, numbers[at])
 
 
 def _another_rate(recording: pd.DataFrame, rates: list[float]) -> Iterator[str]:
@@ -93,55 +87,36 @@ def _unknown_categories(feature: ir.Feature, readings: np.ndarray) -> Iterator[s
         yield f"Most rows of {feature.name!r} hold no category that the model knows. Write them as it does: {known}."
 
 
-def _outside_range(model: ir.Model, at: int, numbers: dict[int, Numbers]) -> Iterator[str]:
-    columns, values = model.schema.columns, numbers[at]
-    column = columns[at]
-    if not column.usual or len(values) < _FEWEST_ROWS or not np.ptp(values):
-        return
-    if _share_within(values, column.range or column.usual) > 1 - _MOST:
+def _outside_range(model: ir.Model, at: int, values: Numbers) -> Iterator[str]:
+    column, middle = model.schema.columns[at], float(np.median(values))
+    if not column.usual or not np.ptp(values) or _share_within(values, column.range or column.usual) > 1 - _MOST:
         return
     # An open end takes any rows, but they are like the training rows only where the thresholds are.
-    low, high = column.usual if np.isfinite(column.usual).all() else model.thresholds[at][[0, -1]].tolist()
-    middle = float(np.median(values))
-    learnt = "{:.4g} to {:.4g}".format(*column.range) if column.range else f"roughly {low:.3g} to {high:.3g}"
-    found = f"{column.name!r} is about {middle:.4g} in these rows, and the model learnt from {learnt}."
-    ranges = [it.usual for it in columns if it.usual and it.type != "category"]
-    model_is_small = np.abs(ranges).max() <= 2 * LIMIT and all(it.type != "decimal" for it in columns)
-    rows_are_small = all(np.median(np.abs(some)) <= LIMIT for some in numbers.values())
-    may_be_scaled = not column.is_scaled and not model.window and max(abs(low), abs(high)) <= 2 * LIMIT
-    otherwise = " Or, if the model was fitted on scaled readings, give --scaler FILE (scaler=)." * may_be_scaled
-    if column.is_scaled and rows_are_small and min(abs(low), abs(high)) > LIMIT:
-        yield f"{found} The rows look scaled already, and the model has its scaler. Give the raw readings."
-    elif model_is_small and not rows_are_small and len(ranges) > 1 and may_be_scaled:
-        yield f"{found} {NO_SCALER}"
-    elif model.task is ir.Task.DETECT:  # rows unlike the training rows are what it is for
+    low, high = column.usual if np.isfinite(column.usual).all() else model.threshold_ends[at]
+    if column.is_scaled and abs(middle) <= LIMIT < min(abs(low), abs(high)):
+        cause = "The rows may be scaled already, or in another unit. The model has its scaler, and takes raw readings."
+    elif conversion := _best_conversion(column, sample_of(values, 1000), (low, high)):
+        scale, offset = conversion
+        cause = f"That looks like another unit. The rows fit as x * {scale:.4g}{f' {offset:+.4g}' * bool(offset)}."
+    elif abs(middle - (low + high) / 2) > _FAR * (high - low) > 0:
+        cause = "It may be in another unit, or hold another reading. Give it as it was in training."
+    else:
         return
-    elif units := _best_conversion(column, sample_of(values, 1000), (low, high)):
-        yield f"{found} That looks like another unit, as between {units}. Convert the column.{otherwise}"
-    elif high > low and not low - _FAR * (high - low) <= middle <= high + _FAR * (high - low):
-        yield f"{found} It may be in another unit, or hold another reading. Give it as it was in training.{otherwise}"
+    if not column.is_scaled and not model.window and max(abs(low), abs(high)) <= 2 * LIMIT:
+        cause += f" {GIVE_SCALER}"
+    learnt = "{:.4g} to {:.4g}".format(*column.range) if column.range else f"roughly {low:.3g} to {high:.3g}"
+    yield f"{column.name!r} is about {middle:.4g} in these rows, and the model learnt from {learnt}. {cause}"
 
 
-def _best_conversion(column: ir.Column, values: Numbers, ends: Range) -> str | None:
-    """Of those that bring the values into the range, the one that brings them nearest to its middle."""
+def _best_conversion(column: ir.Column, values: Numbers, ends: Range) -> tuple[float, float] | None:
+    """The scale and the offset that bring the values into the range, and nearest to its middle."""
     size, reach = np.median(np.abs(values)), np.abs(ends).max()
-    fitting = [
-        (abs(np.median(converted) - np.mean(ends)), units)
-        for units, scale, offset in _conversions(column)
-        if _share_within(converted := values * scale + offset, ends) > _MOST
-        # A large divisor brings anything near zero, which many ranges hold.
-        and (offset or scale > 1 or (size > 2 * reach and size * scale > reach / 50))
-    ]
-    return min(fitting)[1] if fitting else None
-
-
-def _conversions(column: ir.Column) -> Iterator[tuple[str, float, float]]:
-    """The two units, the scale and the offset."""
-    if _TEMPERATURE.search(column.name) or "°" in column.unit:
-        yield from (("°C and °F", 1.8, 32), ("°C and °F", 1 / 1.8, -32 / 1.8))
-        yield from (("°C and kelvins", 1, 273.15), ("°C and kelvins", 1, -273.15))
-    for factor, units in _FACTORS.items():
-        yield from ((units, factor, 0), (units, 1 / factor, 0))
+    # A large divisor brings anything near zero, which many ranges hold.
+    divisors = [factor for factor in _FACTORS if 2 * reach < size > factor * reach / 50]
+    usual = [(scale, 0.0) for scale in (*_FACTORS, *(1 / factor for factor in divisors))]
+    usual += _DEGREES if _TEMPERATURE.search(column.name + column.unit) else ()
+    fitting = [(scale, offset) for scale, offset in usual if _share_within(values * scale + offset, ends) > _MOST]
+    return min(fitting, key=lambda it: abs(np.median(values) * it[0] + it[1] - np.mean(ends)), default=None)
 
 
 def _share_within(values: Numbers, ends: Range) -> float:

@@ -5,14 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from treeflash.compiler import ir
-from treeflash.compiler.ir.grids import Numbers, decimal_half_step, is_multiple, rounding_error
+from treeflash.compiler.ir.grids import Numbers, is_multiple, rounding_error
 from treeflash.schema.formulas import decimal_grid, sample_of
 
 LIMIT = 4  # a scaler's output is mostly nearer to zero than this
-NO_SCALER = (
-    "The model seems to have been fitted on scaled readings. Give the scaler that was fitted with it: "
-    "--scaler FILE (scaler= in Python)."
-)
+GIVE_SCALER = "If the model was fitted on scaled readings, give that scaler with --scaler FILE (scaler=)."
 
 _FEWEST_ROWS = 10  # to tell how a column is spread
 _ROWS = 1000
@@ -45,12 +42,8 @@ def scaling_warning(model: ir.Model) -> str | None:
     untyped = [not is_multiple(found, 5e-4, 1e-6).all() for found in many]  # a scaler leaves no round numbers
     is_min_max = any(untyped) and all(found[0] >= 0 and found[-1] <= 1 for found in many)
     is_centred = all(untyped) and sum(found[0] < 0 < found[-1] for found in many) > len(many) * 2 / 3
-    if not (is_min_max or is_centred):
-        return None
-    return (
-        f"The model takes readings {'from 0 to 1' if is_min_max else 'around 0'} in every column, as a scaler gives "
-        "them. If it was fitted behind one, add --scaler FILE (scaler=). --data TABLE (data=) checks this."
-    )
+    where = "from 0 to 1" if is_min_max else "around 0" if is_centred else None
+    return where and f"The model takes readings {where} in every column, as a scaler gives them. {GIVE_SCALER}"
 
 
 def unscaled_column(model: ir.Model, numbers: dict[int, Numbers]) -> str | None:
@@ -69,7 +62,7 @@ def unscaled_column(model: ir.Model, numbers: dict[int, Numbers]) -> str | None:
     low, high = (f"{end:.3g}" for end in small[at][[0, -1]])
     splits = f"at {low}" if low == high else f"between {low} and {high}"
     name, middle = model.features[at].name, np.median(numbers[at])
-    return f"{name!r} is about {middle:.3g} in these rows, and the model splits it {splits}. {NO_SCALER}"
+    return f"{name!r} is about {middle:.4g} in these rows, and the model splits it {splits}. {GIVE_SCALER}"
 
 
 def _look_scaled(numbers: dict[int, Numbers], thresholds: dict[int, Numbers]) -> bool:
@@ -86,8 +79,8 @@ def _cannot_come_from(thresholds: Numbers, values: Numbers) -> bool:
     if not grid or grid.step < 8 * error:
         return bool(is_far)
     if is_multiple(thresholds, grid.step / 2, error).mean() < 0.5:
-        # Other rows may have had more decimals.
-        return not (thresholds[0] < np.median(values) < thresholds[-1] and decimal_half_step(thresholds, error))
+        # Random splits, made-up rows and finer readings are off that grid too, but then lie among the readings.
+        return len(thresholds) < 8 or abs(np.median(values) - thresholds[[0, -1]].mean()) > 0.6 * np.ptp(thresholds)
     return bool(is_far and thresholds[0] < 0 <= values.min())
 
 

@@ -158,6 +158,11 @@ class Model:
         distinct = np.unique(np.concatenate(pairs))
         return np.split(distinct.imag.astype(np.float32), np.searchsorted(distinct.real, range(1, len(self.features))))
 
+    @cached_property
+    def threshold_ends(self) -> NDArray[np.float64]:
+        """Each feature's lowest and highest threshold. Where it has none, the lowest is above the highest."""
+        return np.array([(found.min(initial=np.inf), found.max(initial=-np.inf)) for found in self.thresholds], float)
+
     def deciding_values(self, position: int) -> NDArray[np.float64]:
         """Those of a table's own values that round to the float32 on either side of a threshold."""
         if not (column := self.features[position].column):

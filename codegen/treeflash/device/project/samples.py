@@ -43,19 +43,9 @@ def choose_samples(model: ConvertedModel, needed: list[bool]) -> Samples:
     return Samples(words[np.concatenate([shown, awkward])], len(shown), patterns)
 
 
-def threshold_spans(model: ir.Model) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Each feature's lowest and highest threshold. Where it has none, the lowest is above the highest."""
-    low, high = np.full(len(model.features), np.inf), np.full(len(model.features), -np.inf)
-    for tree in model.trees:
-        compares = ~tree.is_leaf & (tree.category_set == ir.NO_SET) & np.isfinite(tree.threshold)
-        np.minimum.at(low, tree.feature[compares], tree.threshold[compares])
-        np.maximum.at(high, tree.feature[compares], tree.threshold[compares])
-    return low, high
-
-
 def _oddity(model: ir.Model, rows: NDArray[np.float32]) -> NDArray[np.int64]:
     """How many of each row's readings are no category, or lie far from all the thresholds."""
-    low, high = threshold_spans(model)
+    low, high = model.threshold_ends.T
     with np.errstate(invalid="ignore"):
         odd = (rows < low - np.abs(low) / 2) | (rows > high + np.abs(high)) | ((rows != 0) & (np.abs(rows) < 1e-30))
         for position, feature in enumerate(model.features):

@@ -14,7 +14,7 @@ from treeflash.device.hardware.boards import Board
 from treeflash.device.hardware.parts import Attached
 from treeflash.device.hardware.pins import AlertPin, alert_pin
 from treeflash.device.hardware.sensors import Sensor, bind_sensors, stand_in
-from treeflash.device.project.samples import Samples, choose_samples, threshold_spans
+from treeflash.device.project.samples import Samples, choose_samples
 from treeflash.support.errors import TreeflashError
 from treeflash.support.names import constant_names
 
@@ -200,7 +200,7 @@ def _check_language(choices: Choices, sensors: dict[int, Sensor]) -> None:
 def _check_units(model: ir.Model, sensors: dict[int, Sensor]) -> None:
     """A table in pascals and a sensor in hectopascals would give one confident class for ever."""
     inputs = model.window.channels if model.window else model.features
-    low, high = np.transpose([one.limits for one in model.window.channels]) if model.window else threshold_spans(model)
+    low, high = np.transpose([one.limits for one in model.window.channels] if model.window else model.threshold_ends)
     for position, sensor in sensors.items():
         if not sensor.outlet or low[position] > high[position]:
             continue

@@ -56,8 +56,7 @@ def _around_mean(summary: Summary, thresholds: np.ndarray) -> Range:
 def _threshold_spans(model: ir.Model) -> list[Range | None]:
     """Twice as wide as a feature's thresholds. An end is open where many training rows lay beyond it."""
     has_enough = np.array([len(found) >= _ENOUGH_THRESHOLDS for found in model.thresholds])
-    ends = np.array([found[[0, -1]] if len(found) else [np.nan] * 2 for found in model.thresholds], np.float64)
-    widths = ends[:, 1] - ends[:, 0]
+    ends, widths = model.threshold_ends, np.ptp(model.threshold_ends, axis=1)
     is_open = np.zeros(ends.shape, bool)
     for tree in model.trees:
         splits = np.flatnonzero(~tree.is_leaf)
