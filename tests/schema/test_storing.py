@@ -13,6 +13,7 @@ from tests.compiler.importers.test_precision import FAMILIES
 from tests.schema import sources
 from tests.schema.test_exactness import fitted
 from treeflash import TreeflashError, cli, convert, load
+from treeflash.workflows.report.controls import controls
 
 
 @pytest.fixture(autouse=True)
@@ -100,8 +101,9 @@ def test_a_project_remembers_it_for_the_same_model():
 
 def test_the_report_shows_each_range_and_unit(trained):
     run("report", "t.joblib", "-o", "page.html")
-    row = "<bdi>soil</bdi></th><td>1180</td><td>2640</td><td><bdi>mV</bdi>"
+    row = "<bdi>soil (mV)</bdi></th><td>1180</td><td>2640</td>"
     assert row in Path("page.html").read_text("utf-8")
+    assert controls(convert(trained).ir, None)[1]["span"] == [18, 30.2]  # though no split reads it
 
 
 def test_a_few_rows_give_no_range():
