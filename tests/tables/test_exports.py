@@ -6,6 +6,7 @@ import pytest
 
 from tests.tables.test_reading import cells
 from treeflash import TreeflashError
+from treeflash.tables import skipped_lines
 from treeflash.tables.clock import read_clock
 
 ARFF = "% A note\n\n@relation r\n@attribute 'air temp' real\n@attribute pump {on,off}\n@data\n"
@@ -49,3 +50,21 @@ def test_influxdb_tables_with_a_header_each(read, field, names):
 def test_a_long_table_whose_times_cannot_be_read(read):
     with pytest.raises(TreeflashError, match="ISO 8601"):
         read("entity_id,state,last_changed\nt,20,1/5/26 10:00\n")
+
+
+def test_arff_outside_ascii(read):
+    table = read("@relation r\n@attribute año real\n@attribute c {sí,开,R&lt}\n@data\n1,sí\n2,开\n7,R&lt\n")
+    assert cells(table) == {"año": [1, 2, 7], "c": ["sí", "开", "R&lt"]}
+
+
+def test_an_added_label_is_kept_and_an_attribute_is_named(read):
+    rows = "t,20,2026-05-01T10:00:00Z,a,\nfan,on,2026-05-01T10:01:00Z,b,auto\n"
+    table = read(f"entity_id,state,last_changed,label,mode\n{rows}")
+    assert cells(table.drop(columns="last_changed")) == {"t": [20, 20], "fan": [None, "on"], "label": ["a", "b"]}
+    assert skipped_lines(table).endswith("have gaps: mode.")
+
+
+def test_an_influxdb_tag_that_comes_in_runs_is_a_column(read):
+    rows = (f",,0,2026-05-01T10:0{n}:00Z,{n},{field},{'ab'[n // 4]}\n" for field in "th" for n in range(8))
+    table = read(INFLUX.replace("host", "label") + "".join(rows))
+    assert cells(table.drop(columns="_time")) == {"h": [*range(8)], "t": [*range(8)], "label": [*"aaaabbbb"]}

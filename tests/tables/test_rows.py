@@ -3,9 +3,11 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from numpy.testing import assert_array_equal
 
 from treeflash import TreeflashError
+from treeflash.cli import treeflash
 from treeflash.compiler.ir import Category, Feature
 from treeflash.tables import find_column, one_spelling, read_table, to_rows
 
@@ -106,3 +108,14 @@ def test_an_ignored_feature_is_zero_whatever_the_table_holds_or_lacks(rows):
     assert rows("name,t\nAna,5\n", Feature("name", ignored=True), "t", Feature("gone", ignored=True)).tolist() == [
         [0, 5, 0]
     ]
+
+
+@pytest.mark.parametrize("command", [["predict"], ["generate", "-o", "out", "--data"]])
+@pytest.mark.parametrize("header", ["", "hum,temp\n"])
+def test_columns_that_are_taken_by_position_are_named(tmp_path, monkeypatch, command, header):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rules.txt").write_text("if temp <= 5 then a\nelse if hum <= 5 then a\nelse b\n")
+    (tmp_path / "t.csv").write_text(f"{header}1,2\n7,8\n")
+    result = CliRunner().invoke(treeflash, [command[0], "rules.txt", *command[1:], "t.csv"])
+    assert result.exit_code == 0, result.output
+    assert ("t.csv has no header. Took column 1 for 'temp', column 2 for 'hum'." in result.stderr) == (not header)

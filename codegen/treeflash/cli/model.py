@@ -59,6 +59,7 @@ def model_argument(
             from treeflash.conversion import Doubtful, convert
             from treeflash.loading import load
             from treeflash.loading.labels import read_labels
+            from treeflash.tables import taken_by_position
 
             estimator = load(model, trust, given_encoding(), _say)
             name, labels = name or model.stem, options.pop("labels")
@@ -84,6 +85,8 @@ def model_argument(
                     raise
                 converted = error.model
             converted = replace(converted, accepts_rounding=accept_rounding or float32)
+            if table is not None and (taken := taken_by_position(table, converted.ir)):
+                _say(taken)
             if converted.note:
                 click.echo(f"{model}: {converted.note}", err=True)
             if converted.warning:

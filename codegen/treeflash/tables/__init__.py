@@ -3,7 +3,7 @@
 from treeflash.tables.columns import columns_like, find_column, match_column, place, source
 from treeflash.tables.joining import join_tables
 from treeflash.tables.reading import read_table, skipped_lines
-from treeflash.tables.rows import as_held, to_numbers, to_rows, unknown_code
+from treeflash.tables.rows import as_held, taken_by_position, to_numbers, to_rows, unknown_code
 from treeflash.tables.values.labels import label_positions, one_spelling, spelled_as
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "skipped_lines",
     "source",
     "spelled_as",
+    "taken_by_position",
     "to_numbers",
     "to_rows",
     "unknown_code",

@@ -15,7 +15,7 @@ from treeflash.support.progress import Progress, silent
 from treeflash.support.text import excerpt
 from treeflash.tables.files.sheets import Sheet, read_sheet
 from treeflash.tables.logs.remarks import Row
-from treeflash.tables.summaries import closing_rows
+from treeflash.tables.summaries import closing_rows, unproven_summary
 from treeflash.tables.values.cells import clean
 from treeflash.tables.values.parsing import JOINT, Column, read_column
 
@@ -40,8 +40,10 @@ def sheet_table(sheet: Sheet, source: str, progress: Progress = silent) -> pd.Da
         for at in range(-count, 0):
             sheet.skipped.add(numbers[at], [cells[at] for cells in parted])
         table = _frame(source, [cells[:1] for cells in parted], numbers[:-count], sheet, progress)
-    # Some logs have an empty line after every row, so a take ends only where there are more than usual.
-    empty_lines = np.diff(np.searchsorted(sheet.skipped.empty, table.index))
+    sheet.skipped.guesses.append(unproven_summary(table))
+    # A message may come with an empty line, and so may every row. A take ends only where there are more than usual.
+    empty = [at for at in sheet.skipped.empty if sheet.skipped.messages.isdisjoint((at - 1, at, at + 1))]
+    empty_lines = np.diff(np.searchsorted(empty, table.index))
     starts = table.index[1:][empty_lines > np.median(empty_lines)] if empty_lines.any() else []
     table.attrs["takes"] = {source: tuple(starts)} if len(starts) else {}  # the rows that start one
     table.attrs["skipped"] = sheet.skipped.wording()

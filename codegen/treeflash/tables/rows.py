@@ -33,6 +33,15 @@ def as_held(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> pd.DataFra
     return held
 
 
+def taken_by_position(frame: pd.DataFrame, model: ir.Model) -> str:
+    """In words, which column of a table with no header is which of the model's inputs. Empty for any other table."""
+    if frame.attrs.get("has_header", True):
+        return ""
+    inputs = tuple(ir.Feature(channel.name) for channel in model.window.channels) if model.window else model.features
+    pairs = ", ".join(f"{name} for {inputs[at].name!r}" for at, name in _columns(frame, inputs).items())
+    return f"{source(frame)} has no header. Took {excerpt(pairs, 400)}."
+
+
 def _readings(frame: pd.DataFrame, column: str, feature: ir.Feature) -> NDArray[Any]:
     cells = frame[column]
     if feature.categories:

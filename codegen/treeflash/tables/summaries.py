@@ -1,9 +1,14 @@
 """The rows of means and totals that people add under a table."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
+from treeflash.tables.columns import place
+
 _MOST_ROWS = 12
+_SUMMARY = r"(?i)(?:total|suma?|mean|average|avg|promedio|media|max|min)\b|平均|均值|合计|总计"
 _FIGURES = ["mean", "sum", "min", "max", "median", "std", "var", "count"]
 
 
@@ -20,6 +25,15 @@ def closing_rows(table: pd.DataFrame) -> int:
         if all(_holds(row, figures, spread) for row in rows) and any(_holds(row, figures[:2], spread) for row in rows):
             return count
     return 0
+
+
+def unproven_summary(table: pd.DataFrame) -> str:
+    """A note on a closing row that is named like a summary, and stays since its numbers do not prove it one."""
+    texts = table.select_dtypes(exclude=["number", "bool"])
+    for (row, name), cell in texts.tail(_MOST_ROWS).stack().items():
+        if re.match(_SUMMARY, str(cell)) and texts[name].eq(cell).sum() == 1:
+            return f"{place(table, row, name)}: {cell!r:.60} is counted as data. Remove any rows of totals or means."
+    return ""
 
 
 def _has_own_label(texts: pd.DataFrame, at: int) -> bool:

@@ -18,11 +18,11 @@ from treeflash.device.serial.sketch_output import Sketch
 from treeflash.support.errors import TreeflashError
 
 
-def rows_of(text, columns=(), usual=()):
+def rows_of(text, columns=(), usual=(), step=0.001):
     """A `~` before a line is a pause."""
     sketch, rows, now = Sketch(columns, usual), [], 0.0
     for line in text.split("\n"):
-        now += 1 if line.startswith("~") else 0.001
+        now += 1 if line.startswith("~") else step
         rows += sketch.hear(line.removeprefix("~"), now)
     rows += sketch.settle()
     return sketch.columns, [tuple(row.cells) for row in rows]
@@ -150,6 +150,12 @@ def test_it_adds_to_a_table_that_another_program_saved_again(record, tmp_path, h
     names, row = read_log(tmp_path / "año.csv")
     added = {name.strip().lower(): cell for name, cell in zip(names, row, strict=True)}
     assert (added["a"], added["label"]) == ("1", "dry")
+
+
+def test_it_names_a_reading_that_only_some_lines_have(record, tmp_path):
+    output = record(b"\nt:1,h:2\nt:3,h:4,co2:9\nt:5,h:ovf\nt:7\nt:8,h:9\n")
+    assert [row[:2] for row in table(tmp_path)] == [["t", "h"], ["1", "2"], ["3", "4"], ["8", "9"]]
+    assert "only some lines have them: co2." in output and "missing reading: 2." in output
 
 
 def test_a_pulled_cable_keeps_every_whole_row(record, desk, tmp_path):

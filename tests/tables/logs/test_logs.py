@@ -1,5 +1,8 @@
 """Each kind of thing that a board, a serial monitor or a person adds to a log."""
 
+import re
+from itertools import count
+
 import pytest
 
 from tests.device.serial.test_record import rows_of
@@ -83,22 +86,89 @@ def test_values_on_lines_of_their_own_are_never_paired_across_rows(read):
     assert "starts at 't'" in skipped_lines(table)
 
 
+@pytest.mark.parametrize("pause", ["", "~"])
+@pytest.mark.parametrize("n_rows", [3, 12])
 @pytest.mark.parametrize(
-    "form",
+    ("form", "names"),
     [
-        "accel: {} 0.2 9.8",
-        "Temperature = {} *C\nHumidity = 40 %\n",
-        ">t:{}\n>h:40",
-        "Air temp: {} Soil Humidity: 40",
-        '{{"t": {}, "a": [1, 2]}}',
+        ("accel: # # #", "accel 1|accel 2|accel 3"),
+        ("Temperature = # *C\nHumidity = # %\n", "Temperature|Humidity"),
+        (">t:#\n>h:#", "t|h"),
+        ("Air temp: # Soil Humidity: #", "Air temp|Soil Humidity"),
+        ("Temperatura: # grados Humedad: # por ciento Luz: #", "Temperatura|Humedad|Luz"),
+        ('{"t": #, "a": [#, #]}', "t|a 1|a 2"),
+        (
+            "Acceleration X: #, Y: #, Z: # m/s^2\nRotation X: #, Y: #, Z: # rad/s\nTemperature: # degC\n",
+            "Acceleration X|Acceleration Y|Acceleration Z|Rotation X|Rotation Y|Rotation Z|Temperature",
+        ),
+        ("Accel X: #, Y: #\nGyro X: #, Y: #", "Accel X|Accel Y|Gyro X|Gyro Y"),
+        ("Accel:\n X = #\n Y = #\n\nGyro:\n X = #\n Y = #\nHeat:\n C = #", "Accel X|Accel Y|Gyro X|Gyro Y|C"),
+        ("Readings:\nt: #\nh: #", "t|h"),
     ],
 )
-def test_record_and_train_read_a_log_alike(read, form):
-    text = "\n" + "\n".join(f"~{form.format(n + 10)}" for n in range(12))
-    names, rows = rows_of(text)
-    recorded = read("\n".join(",".join(row) for row in [names, *rows]))
-    assert len(rows) == 12
-    assert cells(read(text.replace("~", ""))) == cells(recorded)
+def test_record_and_train_read_a_log_alike(read, form, names, n_rows, pause):
+    """Each # is the next number."""
+    numbers, width = count(10), form.count("#")
+    text = re.sub("#", lambda _: f"{next(numbers)}.5", f"\n{pause}{form}" * n_rows)
+    expected = {name: [10.5 + at + row * width for row in range(n_rows)] for at, name in enumerate(names.split("|"))}
+    assert both(read, text) == [expected, expected]
+
+
+def both(read, text):
+    """The columns that `record` and `train` find."""
+    names, rows = rows_of(text, step=0.001 * ("~" in text))
+    return [cells(read("\n".join(map(",".join, [names, *rows])))), cells(read(text.replace("~", "")))]
+
+
+def test_record_and_train_keep_a_word_on_a_line_of_its_own(read):
+    text = "".join(f"\n~Temp: {n}\nHum: 40\nState: {['OFF', 'ON'][n % 2]}" for n in range(12))
+    assert both(read, text) == [{"Temp": list(range(12)), "Hum": [40] * 12, "State": ["OFF", "ON"] * 6}] * 2
+
+
+@pytest.mark.parametrize(("form", "extra"), [("t:{},h:40{}", ",co2:9"), ('{{"t": {}, "h": 40{}}}', ', "co2": 9')])
+def test_record_and_train_keep_rows_with_more_names(read, form, extra):
+    recorded, trained = both(read, "".join("\n" + form.format(n, extra * (n % 3 == 0)) for n in range(12)))
+    assert recorded == {"t": list(range(12)), "h": [40] * 12}
+    assert trained == recorded | {"co2": [9, None, None] * 4}
+
+
+def test_record_and_train_see_each_json_line_whatever_its_keys(read):
+    recorded, trained = both(read, "".join(f'\n{{"ap{n % 9}": -{n + 1}, "room": "a"}}' for n in range(12)))
+    assert len(trained) == 10 and recorded["room"] == ["a"] * 12
+    assert recorded == {name: trained[name] for name in recorded}
+
+
+@pytest.mark.parametrize("form", ["{1} {{'t': {0}}}", '10:00:00 {1} {{"t": {0}}}', '1777629600.5;{1};{{"t": {0}}}'])
+def test_what_stands_before_json_is_a_column(read, form):
+    topics = ["home/den", "home/attic"] if ";" in form else ["walk", "run"]
+    table = read("\n".join(form.format(n, topics[n % 2]) for n in range(8)))
+    assert cells(table[["topic", "t"]]) == {"topic": topics * 4, "t": list(range(8))}
+
+
+@pytest.mark.parametrize(("first", "name"), [("temp,meta", "temp"), ("Starting up", "timestamp")])
+def test_a_header_names_the_number_before_json(read, first, name):
+    table = read(first + '\n21.5,"{""rssi"":7}"' * 3)
+    assert cells(table) == {name: [21.5] * 3, "rssi": [7] * 3}
+
+
+@pytest.mark.parametrize("closing", ["Total,9000", "Mean,613.1\nSE,2.2"])
+def test_a_closing_row_that_is_not_proven_is_named(read, closing):
+    table = read("name,soil\n" + "".join(f"s{at},{row[1]}\n" for at, row in enumerate(ROWS)) + closing)
+    assert f"row 18, column 'name': '{closing.split(',')[0]}' is counted as data" in skipped_lines(table)
+    assert not skipped_lines(read("x,y\n" + "1,media\n2,alta\n" * 9))
+
+
+def test_a_putty_log_whose_header_starts_with_a_digit(read):
+    assert cells(read("=~=~= PuTTY log 2026.05.01 =~=~=\n1st,2nd\n1,2\n3,4")) == {"1st": [1, 3], "2nd": [2, 4]}
+
+
+@pytest.mark.parametrize(
+    ("between", "starts"),
+    [("\nSensor OK", ()), ("\nSensor OK\n", ()), ("\n\nSensor OK", (9,)), ("\ntemp,suelo,regar", (8,))],
+)
+def test_an_empty_line_beside_a_message_ends_no_take(read, between, starts):
+    table = read("\n".join([*lines()[:5], between, *lines()[5:]]))
+    assert table.attrs["takes"].get(table.attrs["source"], ()) == starts
 
 
 @pytest.mark.parametrize(
@@ -203,7 +273,7 @@ def test_an_unnamed_first_column(read):
     ("header", "form"),
     [
         ('00,"regar":"no"}', '{{"temp":{},"suelo":{},"regar":"{}"}}'),
-        ("", "plant/1 {{'temp': {}, 'suelo': {}, 'regar': '{}'}}"),
+        ("", "{{'temp': {}, 'suelo': {}, 'regar': '{}'}}"),
         ("", ">temp:{},suelo:{},regar:{}"),
         ("temp,suelo,regar", "10:00:00 {},{},{}"),
         ("temp,suelo,regar", "[{}, {}] {}"),
@@ -237,7 +307,7 @@ def test_nested_and_marked_values(read, line, expected):
         ("2026-05-01T10:00:00.250Z,temp={},suelo={},regar={}", "2026-05-01T10:00:00.250Z"),
         ('2026-05-01 10:00:00,{{"temp": {}, "suelo": {}, "regar": "{}"}}', "2026-05-01 10:00:00"),
         ('1777629600,"{{""temp"": {}, ""suelo"": {}, ""regar"": ""{}""}}"', 1777629600),
-        ('1777629600.5;plant/1;{{"temp": {}, "suelo": {}, "regar": "{}"}}', 1777629600.5),
+        ('1777629600.5;{{"temp": {}, "suelo": {}, "regar": "{}"}}', 1777629600.5),
     ],
 )
 def test_a_time_before_named_values_is_a_column(read, form, time):

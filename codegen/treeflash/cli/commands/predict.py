@@ -37,7 +37,7 @@ def predict(model: "ConvertedModel", words: tuple[str, ...], output: Path | None
     A table gets columns of predictions and probabilities. Type a READING in order (21,40) or as "temp=21 hum=40".
     """
     from treeflash.support.output import refuse_inputs
-    from treeflash.tables import read_table, skipped_lines
+    from treeflash.tables import read_table, skipped_lines, taken_by_position
     from treeflash.workflows import predicting
 
     words = tuple(word.removeprefix(" ") for word in words)
@@ -61,7 +61,7 @@ def predict(model: "ConvertedModel", words: tuple[str, ...], output: Path | None
         progress("Predicting", 0, 0)
         found = predicting.predict_table(model, table)
         text = predicting.with_predictions(path, given_encoding(), found) if output or not as_json else ""
-    notes = [skipped_lines(table)]
+    notes = [skipped_lines(table), taken_by_position(table, model.ir)]
     if found.n_invalid:
         notes.append(f"The model does not answer {found.n_invalid:,} of the rows, for an empty cell or unknown text.")
     if output:

@@ -14,6 +14,7 @@ from treeflash.device.serial.protocol import WATCH_SECONDS, Reply, parse_decisio
 from treeflash.device.serial.session import Session
 from treeflash.device.serial.sketch_output import Row, Sketch
 from treeflash.support.errors import ToolError, TreeflashError
+from treeflash.support.text import excerpt
 from treeflash.tables.values.cells import clean, is_gap
 
 TIME, LABEL = "recorded", "label"
@@ -120,6 +121,8 @@ class Listener:
         finally:
             self._rows += self._sketch.settle()
             self._save()
+            if left_out := excerpt(", ".join(self._sketch.left_out)):
+                self._say(f"Not recorded, since only some lines have them: {left_out}. Print every reading each time.")
         if not self._recording.n_rows:
             raise ToolError(f"Nothing was recorded. {printable(self._why_none())}")
 

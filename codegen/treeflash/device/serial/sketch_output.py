@@ -4,19 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from treeflash.support.errors import TreeflashError
 from treeflash.support.names import distinct
 from treeflash.support.text import guess_separator
 from treeflash.tables.logs.lines import Line, read_line, readings_in
-from treeflash.tables.logs.named import gathered, taking_turns
-from treeflash.tables.values.cells import is_reading, split_unit
+from treeflash.tables.logs.named import NamedLog, taking_turns
+from treeflash.tables.values.cells import is_quantity, is_reading, split_unit
 
 _REPEATS = 5  # after which a kind of line is taken for the readings; a banner can repeat one three times
 _MOST_HELD = 1000
 _COUNTDOWN_SECONDS = 15  # for which a lone number may yet be a countdown or a count of retries
 
-Shape = tuple[tuple[str, ...], tuple[bool, ...]]  # a line's names, and which of its cells are readings
+Shape = tuple[str, tuple[str, ...], tuple[bool, ...]]  # the last heading, a line's names, and which cells are readings
 
 
 @dataclass(frozen=True)
@@ -25,111 +26,145 @@ class Row:
     cells: Sequence[str]
 
 
+class _Heard(NamedTuple):
+    line: Line
+    time: float
+    shape: Shape
+    separator: str
+    has_reading: bool
+
+
 class Sketch:
     """`columns` are the names to use whatever the lines say, and `usual` those for lines that say none."""
 
     def __init__(self, columns: Sequence[str] = (), usual: Sequence[str] = ()) -> None:
         self.columns = list(columns)
+        self.left_out: dict[str, None] = {}  # the names that only some rows have
         self._usual = list(usual)
         self._headers: dict[tuple[str, int], list[str]] = {}  # by separator and width
-        self._held: list[tuple[Shape, str, Row]] = []  # with its separator
-        self._cycle: list[Shape] = []  # the lines that make one row
-        self._begun: list[Row] = []
+        self._held: list[_Heard] = []
+        self._readings: NamedLog | _Heard | None = None  # once they are known; one line stands for all bare ones
+        self._numeric: set[str] = set()
+        self._heading = ""
         self._is_first = True
 
     @property
     def n_held(self) -> int:
         """Roughly how many rows wait until it is clear which lines are the readings."""
-        return max(Counter(shape for shape, _, _ in self._held).values(), default=0)
+        return max(Counter(one.shape for one in self._held if one.has_reading).values(), default=0)
 
     def hear(self, text: str, time: float) -> list[Row]:
         line, separator = read_line(text), guess_separator([text]) or ""
         is_first, self._is_first = self._is_first, False
-        names, cells = line.names, _cells(line)
-        shape = names, tuple(map(is_reading, cells))
-        if not any(shape[1]):
-            if separator and not names and not self._cycle:
+        cells = _cells(line)
+        self._heading = line.names[0] if line.names and line.cells == ("",) else self._heading
+        shape = self._heading if line.names else "", line.names, tuple(map(is_reading, cells))
+        heard = _Heard(line, time, shape, separator, line.has_reading if line.names else any(shape[2]))
+        if not line.names and not any(shape[2]):
+            if separator and not self._readings:
                 self._headers[separator, len(cells)] = cells
             return []
         if is_first:  # the port may have opened in the middle of it
             return []
-        if self._cycle:
-            return self._assemble(shape, Row(time, cells))
-        if names or self._may_be_bare_readings(shape[1], separator):
-            self._held.append((shape, separator, Row(time, cells)))
-        return self.settle() if self._is_clear() else []
+        if self._readings:
+            return self._rows(heard)
+        if line.names or self._may_be_bare_readings(shape[2], separator):
+            if not self.n_held:  # a board may print `Status: connecting` for hours
+                del self._held[:-_REPEATS]
+            self._held.append(heard)
+        return self.settle() if heard.has_reading and self._is_clear() else []
 
     def settle(self) -> list[Row]:
         """Decides from the lines that it holds, however few, and gives their rows."""
-        if not self._held:
+        if not self.n_held:
             return []
-        self._cycle = self._find_cycle()
-        self._name_columns()
+        self._readings = self._find_readings()
+        self._name_columns(self._readings)
         held, self._held = self._held, []
-        return [row for shape, _, part in held for row in self._assemble(shape, part)]
+        return [row for heard in held for row in self._rows(heard)]
 
     def _is_clear(self) -> bool:
         if len(self._held) >= _MOST_HELD:
             return True
         if self.n_held < _REPEATS:
             return False
-        cycle, waited = self._find_cycle(), self._held[-1][2].time - self._held[0][2].time
-        is_expected = any(name in (self.columns or self._usual) for name in cycle[0][0])
-        return _width(cycle) > 1 or is_expected or waited >= _COUNTDOWN_SECONDS
+        names, waited = _names(self._find_readings()), self._held[-1].time - self._held[0].time
+        return len(names) > 1 or names[0] in (self.columns or self._usual) or waited >= _COUNTDOWN_SECONDS
 
-    def _latest(self) -> list[tuple[Shape, float]]:
-        """The lines, and their times, that go back to where one kind has come often enough."""
+    def _latest(self) -> list[_Heard]:
+        """The lines that go back to where one kind has come often enough, and any heading above that."""
         counts: Counter[Shape] = Counter()
         lines = []
-        for shape, _, row in reversed(self._held):
-            lines.append((shape, row.time))
-            counts[shape] += 1
-            if counts[shape] == _REPEATS:
+        for heard in reversed(self._held):
+            if heard.has_reading and _REPEATS in counts.values():
                 break
+            lines.append(heard)
+            counts[heard.shape] += heard.has_reading
         return lines[::-1]
 
     def _may_be_bare_readings(self, are_readings: tuple[bool, ...], separator: str) -> bool:
         """`Error 5` is a message, and so is a line of another width than --columns."""
         return (all(are_readings) or bool(separator)) and len(are_readings) == len(self.columns or are_readings)
 
-    def _find_cycle(self) -> list[Shape]:
+    def _find_readings(self) -> NamedLog | _Heard:
         latest = self._latest()
-        shapes = [shape for shape, _ in latest]
-        regular = taking_turns(shapes[::-1], Counter(reversed(shapes)).most_common(1)[0][0])
-        named = [shape for shape in regular if shape[0]]
-        bare = max((shape for shape in regular if not shape[0]), key=lambda shape: len(shape[1]), default=None)
-        if bare and (self.columns or len(bare[1]) > sum(len(names) for names, _ in named)):
-            return [bare]
+        shapes = [heard.shape for heard in reversed(latest) if heard.has_reading]
+        regular = taking_turns(shapes, Counter(shapes).most_common(1)[0][0])
+        bare = [heard for heard in reversed(latest) if heard.shape in regular and not heard.line.names]
+        widest = max(bare, key=lambda heard: len(heard.shape[2]), default=None)
+        if widest and (self.columns or len(widest.shape[2]) > sum(len(names) for _, names, _ in regular)):
+            return widest
+        lines = [heard.line for heard in latest if heard.line.names]
+        log, probe = NamedLog(lines), NamedLog(lines)
         # Libraries' examples print each reading on a line of its own. A row then starts after the longest pause.
-        lines = [(shape, time) for shape, time in latest if shape in named]
-        pauses = {shape: after - before for (_, before), (shape, after) in pairwise(lines)}
-        order = list(dict.fromkeys(shape for shape, _ in reversed(lines)))[::-1]
-        first = order.index(max(order, key=lambda shape: pauses.get(shape, 0)))
-        return order[first:] + order[:first]
+        times = [(kind, heard.time) for heard in latest if (kind := probe.kind(heard.line)) in log.cycle]
+        pauses = {kind: after - before for (_, before), (kind, after) in pairwise(times)}
+        first = log.cycle.index(max(log.cycle, key=lambda kind: pauses.get(kind, 0)))
+        log.cycle = log.cycle[first:] + log.cycle[:first]
+        return log
 
-    def _name_columns(self) -> None:
-        width = _width(self._cycle)
-        separator = next(mark for shape, mark, _ in self._held if shape == self._cycle[0])
-        names = self.columns or [name for names, _ in self._cycle for name in names]
-        names = names or self._headers.get((separator, width)) or self._usual
+    def _name_columns(self, readings: NamedLog | _Heard) -> None:
+        names = _names(readings)
+        width = len(names)
+        if isinstance(readings, _Heard):
+            names = self._headers.get((readings.separator, width)) or self._usual
+        names = self.columns or names
         if len(names) != width or not all(names):
             example = ",".join(f"name{number}" for number in range(1, width + 1))
             cause = f"not the {len(names)} of {', '.join(names)}" if names else "with no names"
             raise TreeflashError(f"The board prints {width} readings at a time, {cause}. Add --columns {example}.")
         self.columns = distinct(names)
 
-    def _assemble(self, shape: Shape, part: Row) -> list[Row]:
-        parts = gathered(self._begun, self._cycle, shape, part)
-        return [Row(parts[0].time, [cell for one in parts for cell in one.cells])] if parts else []
+    def _rows(self, heard: _Heard) -> list[Row]:
+        """The row that the line ends, if any."""
+        log = self._readings
+        if not isinstance(log, NamedLog):
+            return [Row(heard.time, _cells(heard.line))] if log and heard.shape == log.shape else []
+        if not heard.line.names:
+            return []
+        times, named = log.add(heard.line._replace(time=""), heard.time)  # the table has the time of recording
+        if not named:
+            return []
+        self._numeric.update(name for name, cell in named.items() if is_quantity(cell))
+        # A word among numbers, such as Arduino's `ovf` or line noise, is a missing reading.
+        named = {name: cell if is_reading(cell) or name not in self._numeric else "" for name, cell in named.items()}
+        cells = [_plain(named.pop(name, "")) for name in log.columns]
+        self.left_out |= dict.fromkeys(named)
+        return [Row(times[0], cells)]
 
 
-def _width(cycle: Sequence[Shape]) -> int:
-    return sum(len(are_readings) for _, are_readings in cycle)
+def _names(readings: NamedLog | _Heard) -> list[str]:
+    return readings.columns if isinstance(readings, NamedLog) else [""] * len(readings.shape[2])
 
 
 def _cells(line: Line) -> list[str]:
     cells = [reading for cell in line.cells for reading in ([cell] if line.names else readings_in(cell))]
     if not line.names and cells[-1:] == [""]:
         cells.pop()  # a separator ends the line
-    # Behind a minus sign, a unit such as m/s^2 would look like a formula to a spreadsheet.
-    return [cell if split_unit(cell)[1].isalpha() else split_unit(cell)[0] for cell in cells]
+    return list(map(_plain, cells))
+
+
+def _plain(cell: str) -> str:
+    """Behind a minus sign, a unit such as m/s^2 would look like a formula to a spreadsheet."""
+    number, unit = split_unit(cell)
+    return cell if unit.isalpha() else number

@@ -1,5 +1,6 @@
 """Other programs' exports, as names and rows: ARFF, Edge Impulse's JSON, and long tables."""
 
+import html
 import io
 import json
 import re
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from treeflash.support.errors import TreeflashError, first_line
-from treeflash.support.text import fold
+from treeflash.support.text import excerpt, fold
 from treeflash.tables.logs.remarks import Row, Skipped
 
 _ARFF = re.compile(r"(?:%.*\n)*\s*@relation\s", re.I)
@@ -19,26 +20,33 @@ _EDGE_IMPULSE = re.compile(r'[^{]*\{(?=.*"payload")(?=.*"interval_ms")(?=.*"sens
 
 # The columns of the entity, its value and the time, as Home Assistant and InfluxDB name them.
 _LONG = [("entity_id", "state", "last_changed"), ("_field", "_value", "_time")]
-_NO_TAGS = {"", "result", "table", "_start", "_stop", "_value", "_time"}
+_NO_TAGS = {"", "result", "table", "_start", "_stop"}
 
 
-def read_export(opening: str, rest: Iterable[str], path: Path) -> tuple[list[str], list[Any], list[str]] | None:
+def read_export(opening: str, rest: Iterable[str], path: Path) -> tuple[list[str], Iterator[Any], list[str]] | None:
     """The names, rows and units, if the file opens as ARFF or as Edge Impulse's JSON does."""
     try:
         if _ARFF.match(opening):
             from scipy.io.arff import loadarff
 
-            records, attributes = loadarff(io.StringIO(opening + "".join(rest), newline=None))
-            return attributes.names(), records.tolist(), []
+            # SciPy keeps classes as ASCII.
+            text = (opening + "".join(rest)).replace("&", "&amp;").encode("ascii", "xmlcharrefreplace").decode()
+            records, attributes = loadarff(io.StringIO(text, newline=None))
+            return _texts(attributes.names()), map(_texts, records.tolist()), []
         if _EDGE_IMPULSE.match(opening):
             payload = json.loads(opening + "".join(rest))["payload"]
             sensors = [{"name": "time (ms)"}, *payload["sensors"]]
             values = np.reshape(payload["values"], (len(payload["values"]), len(sensors) - 1))  # one axis has no lists
             rows = np.column_stack([np.arange(len(values)) * float(payload["interval_ms"]), values]).tolist()
-            return [str(one["name"]) for one in sensors], rows, [str(one.get("units", "")) for one in sensors]
+            units = [str(one.get("units", "")) for one in sensors]
+            return [str(one["name"]) for one in sensors], map(_texts, rows), units
     except Exception as error:  # SciPy has no one error for a file that it cannot read
         raise TreeflashError(f"Cannot read {path} ({first_line(error)}). Export it again, or as CSV.") from error
     return None
+
+
+def _texts(cells: Iterable[Any]) -> list[str]:
+    return [html.unescape(cell.decode() if isinstance(cell, bytes) else str(cell)) for cell in cells]
 
 
 def long_columns(cells: list[str]) -> tuple[str, str, str] | None:
@@ -62,10 +70,21 @@ def widened(rows: Iterable[Row], columns: tuple[str, str, str], skipped: Skipped
     if (long := long.dropna()).empty:
         raise TreeflashError(f"{skipped.source} has no ISO 8601 time in {time!r}. Give the export as it was saved.")
     skipped.empty.clear()  # they part InfluxDB's tables, and no takes
-    tags = [name for name in names if entity == "_field" and name not in _NO_TAGS and long[name].nunique() > 1]
+    others = [name for name in names if name not in {*columns, *_NO_TAGS} and long[name].ne("").any()]
+    tags = [name for name in others if entity == "_field" and _takes_turns(long, time, name)]
+    labels = [name for name in others if name not in tags and name[0] != "_" and long[name].ne("").all()]
     if len(long.drop_duplicates([entity, *tags])) > long[entity].nunique():  # several devices have one field
-        long[entity] = long[tags].agg(" ".join, axis=1)
+        long[entity] = long[[entity] * (long[entity].nunique() > 1) + tags].agg(" ".join, axis=1)
+    if lost := excerpt(", ".join(name for name in others if name not in labels and name[0] != "_")):
+        skipped.guesses.append(f"Left out columns of {skipped.source} that differ by series or have gaps: {lost}.")
     wide = long.drop_duplicates([time, entity], keep="last").pivot(index=time, columns=entity, values=value).ffill()
-    wide = wide.fillna("").replace(["unavailable", "unknown"], "").reset_index().astype(str)
+    wide = wide.fillna("").replace(["unavailable", "unknown"], "")
+    wide = pd.concat([wide, long.groupby(time)[labels].last()], axis=1).reset_index().astype(str)
     numbers = long.index.to_series().groupby(long[time]).max()
     return list(wide.columns), zip(numbers, wide.to_numpy().tolist(), strict=True)
+
+
+def _takes_turns(long: pd.DataFrame, time: str, tag: str) -> bool:
+    """Devices share a time or take turns, and a label comes in runs."""
+    values = long.sort_values(time).drop_duplicates([time, tag])[tag]
+    return len(values) > long[time].nunique() or bool(values.ne(values.shift()).iloc[1:].mean() > 0.25)

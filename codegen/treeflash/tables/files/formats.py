@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from treeflash.support.errors import TreeflashError
-from treeflash.support.text import decode, guess_separator, lines_agreeing
+from treeflash.support.text import guess_separator, lines_agreeing
 from treeflash.tables.logs.lines import is_boot_text, read_line, without_brackets, without_prefix
 from treeflash.tables.logs.remarks import Row, Skipped
 from treeflash.tables.values.cells import split_unit
 
 SAMPLE_ROWS = 200  # looked at to find the separator and the header
 _SAVE_AS = "Save it as CSV UTF-8 or as an Excel workbook (.xlsx)."
-_CUT_READING = re.compile(r"[-.\d][-+.,;:\d\s]*")
+_CUT_READING = re.compile(r"(?!\d(?:st|nd|rd|th)\b)[-.\d][-+.,;:\d\s]*")  # `1st` starts a header
 
 
 def read_bytes(path: Path) -> bytes:
@@ -31,12 +31,6 @@ def read_bytes(path: Path) -> bytes:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise TreeflashError(f"{path} is an old Excel file (.xls), or has a password. {_SAVE_AS}")
     return data
-
-
-def text_lines(data: bytes, path: Path, given: str | None, skipped: Skipped) -> Iterator[str]:
-    text, note = decode(data, path, given)
-    skipped.guesses.append(note)
-    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")  # StringIO takes four bytes a character
 
 
 def as_printed(lines: Iterable[str], skipped: Skipped) -> Iterator[str]:

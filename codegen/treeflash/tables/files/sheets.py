@@ -1,14 +1,16 @@
 """A file's table as text: its names and its rows of readings, without what surrounds them."""
 
 from collections.abc import Iterator, Sequence
+from io import BytesIO, TextIOWrapper
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from treeflash.support.errors import TreeflashError
+from treeflash.support.text import decode
 from treeflash.tables.files import exports, formats
 from treeflash.tables.files.header import find_header, numeric_columns
-from treeflash.tables.logs.named import named_rows, usual_lines
+from treeflash.tables.logs.named import named_log, named_rows
 from treeflash.tables.logs.remarks import Row, Skipped, without_remarks
 from treeflash.tables.values.cells import clean, is_quantity
 
@@ -28,20 +30,21 @@ def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
     skipped, data = Skipped(str(path)), formats.read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
         return _of_rows(formats.workbook_rows(data, path), None, path, skipped)
-    lines = formats.text_lines(data, path, encoding, skipped)
+    text, guess = decode(data, path, encoding)
+    skipped.guesses.append(guess)
+    lines: Iterator[str] = TextIOWrapper(BytesIO(text.encode()), "utf-8", newline="")  # StringIO is four times larger
     opening = list(islice(lines, formats.SAMPLE_ROWS))
     if export := exports.read_export("".join(filter(str.strip, opening)), lines, path):
         names, values, units = export
-        rows = ([cell.decode() if isinstance(cell, bytes) else str(cell) for cell in row] for row in values)
-        return Sheet(names, enumerate(rows, 1), ",", True, skipped, units)
+        return Sheet(names, enumerate(values, 1), ",", True, skipped, units)
     lines = formats.as_printed(chain(opening, lines), skipped)
     opening = list(islice(lines, formats.SAMPLE_ROWS))
     sample, lines = list(filter(str.strip, opening)), chain(opening, lines)
-    if cycle := usual_lines(sample):
-        if len(cycle) > 1:
-            skipped.guesses.append(f"Each row of {path} starts at {cycle[0][0]!r}. If not, remove its first lines.")
-        names = list(chain(*cycle))
-        return Sheet(names, named_rows(lines, cycle, names, skipped), ",", True, skipped)
+    if log := named_log(sample):
+        names = log.columns
+        if len(log.cycle) > 1:
+            skipped.guesses.append(f"Each row of {path} starts at {names[0]!r}. If not, remove its first lines.")
+        return Sheet(names, named_rows(lines, log, names, skipped), ",", True, skipped)
     separator = formats.find_separator(sample)
     return _of_rows(formats.text_rows(lines, separator, path), separator, path, skipped)
 

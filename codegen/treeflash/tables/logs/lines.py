@@ -5,11 +5,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from treeflash.support.text import guess_separator
 from treeflash.tables.values.cells import SWITCHES, clean, is_number, is_quantity, is_reading
+
+TOPIC = "topic"  # the column of what stands before a JSON object
 
 # The Arduino IDE writes `18:42:10.000 -> `, and PlatformIO `18:42:10.000 > `. Other terminals use brackets.
 _CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d:\d\d(?:[.,:]\d+)?"
@@ -40,7 +42,7 @@ _TELEPLOT = re.compile(r">([^:]+):(?:[\d.]+:)?([^:;§|]+)(?:§[^|]*)?(?:\|[a-z,]
 _GROUP = r"(?:\([^()]*,[^()]*\)|\[[^\[\]]*,[^\[\]]*\])"
 _TUPLES = re.compile(rf"(?:[\d.:-]+[ ,]+)?[(\[]?(?=[(\[] ?(?:[-\d']|nan|None|True|False)){_GROUP}[^\";\t]*")
 _BRACKETS = re.compile(r"[ ,]*[(\[]+|[)\]]+[ ,]*[(\[]*")
-_OBJECT = re.compile(r'(?:[^,;\t"{]*|[\w-]+/[\w/-]+[,;\t] ?)(?:(\{.*\})|"(\{.*\})")')  # perhaps behind an MQTT topic
+_OBJECT = re.compile(r'([^,;\t"{]*|[\w-]+/[\w/-]+[,;\t] ?)(?:(\{.*\})|"(\{.*\})")')  # perhaps behind an MQTT topic
 _TOKEN = re.compile(r"""("(?:[^"\\]|\\.)*")|'([^']*)'|([^\s{}\[\](),:]+)|[()]""")
 
 
@@ -122,7 +124,10 @@ def _spaced_pairs(name: str, rest: str) -> Iterator[tuple[str, str]]:
         is_ended = is_reading(first) or first.casefold() in SWITCHES
         kept = list(takewhile(_UNIT.fullmatch, words)) if is_ended else words
         yield clean(name), " ".join([first, *kept])
-        name, value = " ".join([*words[len(kept) :], other[1]]), other[2].strip()
+        words = [*words[len(kept) :], other[1]]
+        # Where names are capitalised, as in `Temperatura: 21 grados Humedad: 40`, the lower-case words are a unit.
+        is_capitalised = name[0].isupper() and other[1].istitle() and len(other[1]) > 2
+        name, value = " ".join(dropwhile(str.islower, words) if is_capitalised else words), other[2].strip()
     yield clean(name), value
 
 
@@ -131,9 +136,10 @@ def _object_cells(text: str) -> dict[str, str]:
     if not (found := _OBJECT.fullmatch(text)):
         return {}
     try:
-        return dict(_flattened("", json.loads(_TOKEN.sub(_as_json, found[1] or found[2].replace('""', '"')))))
+        cells = dict(_flattened("", json.loads(_TOKEN.sub(_as_json, found[2] or found[3].replace('""', '"')))))
     except (ValueError, RecursionError):  # a cut line
         return {}
+    return {TOPIC: topic} | cells if cells and (topic := clean(found[1]).strip(",;:=->| ")) else cells
 
 
 def _as_json(token: re.Match[str]) -> str:

@@ -1,14 +1,63 @@
 """Logs in which each value carries its name, with a reading on one line or on several."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from treeflash.tables.logs.lines import Line, named_line, read_line
+from treeflash.support.text import guess_separator
+from treeflash.tables.logs.lines import TOPIC, Line, named_line, read_line
 from treeflash.tables.logs.remarks import Row, Skipped
 from treeflash.tables.values.cells import is_quantity
 
-Names = tuple[str, ...]
+Kind = tuple[str, tuple[str, ...]]  # the heading that a line stands under, if any, and the line's names
+
+
+class NamedLog:
+    """Puts lines together into rows, for `train` and `record` alike. `sample` shows which lines make a row."""
+
+    def __init__(self, sample: Sequence[Line], lead: str = "") -> None:
+        counts = Counter(line.names for line in sample if line.names and line.cells != ("",))
+        above = [line.names for line in sample if line.names and line.names not in counts]
+        # `Accelerometer:` and `Gyroscope:` tell one X from another only if nearly every X has its own.
+        is_headed = len(above) >= 0.8 * max(counts.values(), default=1)
+        self._headings = taking_turns(above, Counter(above).most_common(1)[0][0]) if is_headed else []
+        self._heading = ""
+        kinds = [(kind, line) for line in sample if (kind := self.kind(line))[1] in counts]
+        numeric = Counter(kind for kind, line in reversed(kinds) if line.has_reading)
+        usual = max(numeric, key=lambda kind: numeric[kind] * len(kind[1]))
+        beside = [kind for kind, line in kinds if kind == usual or _is_beside(line, usual)]
+        self.cycle: list[Kind] = taking_turns(beside, usual)
+        self._heading, self._lead = "", lead or "timestamp"
+        self._begun: list[tuple[Any, Line]] = []
+        self._known: set[str] = set()
+
+    def kind(self, line: Line) -> Kind:
+        """It must see the lines in their order."""
+        if len(self._headings) > 1 and line.names in self._headings:
+            self._heading = line.names[0]
+        return self._heading, line.names
+
+    @property
+    def columns(self) -> list[str]:
+        """A name that two lines share gets its heading, or the `Gyro` of the `Gyro X` that starts its line."""
+        counts = Counter(name for _, names in self.cycle for name in names)
+        owners = [(heading or names[0].rpartition(" ")[0] or names[0], names) for heading, names in self.cycle]
+        return [f"{owner} {name}" if counts[name] > 1 else name for owner, names in owners for name in names]
+
+    def add(self, line: Line, tag: Any) -> tuple[Sequence[Any], dict[str, str]]:
+        """If the line ends a row: the `tag` that came with each of its lines, and its cells by name."""
+        kind = self.kind(line)
+        if kind in self.cycle and kind != self.cycle[len(self._begun)]:
+            self._begun.clear()  # a line was lost
+        is_row = len(self.cycle) == 1 and _is_whole(line, self.cycle[0][1], self._known)
+        if is_row or kind == self.cycle[len(self._begun)]:
+            self._begun.append((tag, line))
+        if len(self._begun) < len(self.cycle):
+            return [], {}
+        (tags, parts), self._begun = zip(*self._begun, strict=True), []
+        self._known.update(names := line.names if is_row else self.columns)
+        cells = dict(zip(names, (cell for part in parts for cell in part.cells), strict=True))
+        return tags, {self._lead: parts[0].time} | cells if parts[0].time else cells
 
 
 def taking_turns(kinds: list[Any], usual: Any) -> list[Any]:
@@ -19,50 +68,43 @@ def taking_turns(kinds: list[Any], usual: Any) -> list[Any]:
     return turns or [usual]
 
 
-def gathered(begun: list[Any], cycle: list[Any], kind: Any, part: Any) -> list[Any]:
-    """Adds a line to the `begun` ones. Gives them once there is one of each kind in `cycle`, in its order."""
-    if kind in cycle and kind != cycle[len(begun)]:
-        begun.clear()  # a line was lost
-    if kind == cycle[len(begun)]:
-        begun.append(part)
-    return [begun.pop(0) for _ in cycle] if len(begun) == len(cycle) else []
-
-
-def usual_lines(sample: list[str]) -> list[Names]:
-    """The names on each line of a reading, or none if most lines of readings have no names."""
+def named_log(sample: list[str]) -> NamedLog | None:
+    """None if most lines of readings have no names."""
     lines = list(map(read_line, sample)) if any(map(named_line, sample)) else []
-    kinds = [line.names for line in lines if line.has_reading]
-    if sum(map(bool, kinds)) <= max(len(kinds) / 2, len(sample) / 4):
-        return []
-    usual = max(reversed(kinds), key=lambda names: kinds.count(names) * len(names))
-    others = [line.names for line in lines if line.names and not line.is_object and set(usual).isdisjoint(line.names)]
-    return taking_turns([line.names for line in lines if line.names in (usual, *others)], usual)
+    are_named = [bool(line.names) for line in lines if line.has_reading]
+    if sum(are_named) <= max(len(are_named) / 2, len(sample) / 4):
+        return None
+    # Under a header such as `temp,meta`, the number before the names need not be a time.
+    is_header = guess_separator(sample[:1]) and lines[0].cells and not lines[0].names and not lines[0].has_reading
+    return NamedLog(lines, lines[0].cells[0] if is_header else "")
 
 
-def named_rows(lines: Iterable[str], cycle: list[Names], names: list[str], skipped: Skipped) -> Iterator[Row]:
+def named_rows(lines: Iterable[str], log: NamedLog, names: list[str], skipped: Skipped) -> Iterator[Row]:
     """Adds each name to `names` when it first appears."""
-    begun: list[tuple[int, Line]] = []
     unused: dict[int, str] = {}
     for number, text in enumerate(lines, 1):
         unused[number] = text
-        if not (line := named_line(text)):
-            continue
-        is_row = len(cycle) == 1 and _is_whole(line, cycle[0], names)
-        if parts := [(number, line)] if is_row else gathered(begun, cycle, line.names, (number, line)):
-            cells = {"timestamp": parts[0][1].time} if parts[0][1].time else {}
-            for at, part in parts:
-                cells.update(zip(part.names, part.cells, strict=True))
+        numbers, cells = log.add(line, number) if (line := named_line(text)) else ([], {})
+        if cells:
+            for at in numbers:
                 del unused[at]
             names[:] = dict.fromkeys([*names, *cells])
-            yield parts[0][0], [cells.get(name, "") for name in names]
+            yield numbers[0], [cells.get(name, "") for name in names]
     for number, text in unused.items():
         skipped.add(number, [text])
 
 
-def _is_whole(line: Line, usual: Names, known: list[str]) -> bool:
+def _is_beside(line: Line, usual: Kind) -> bool:
+    """Whether it holds other readings than the usual line, as `Gyro X, Y` does beside `Accel X, Y`."""
+    (heading, names), first = usual, line.names[0]
+    is_twin = first != names[0] and first.split()[-1:] == names[0].split()[-1:]
+    return not line.is_object and (bool(heading) or is_twin or set(names).isdisjoint(line.names))
+
+
+def _is_whole(line: Line, usual: tuple[str, ...], known: set[str]) -> bool:
     """Whether it is a reading, though it may lack some of the usual names, or have others."""
     if line.is_object or line.names == usual:
-        return line.has_reading or not set(usual).isdisjoint(line.names)
+        return line.has_reading or any(name in usual for name in line.names if name != TOPIC)
     new = [name for name in line.names if name not in usual and name not in known]
     is_cut = bool(new) and any(name.endswith(new[0]) for name in usual if name not in line.names)
     is_two_lines = any(f"{name} (2)" in new for name in usual)  # the line end between them was lost

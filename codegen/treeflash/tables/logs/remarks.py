@@ -21,13 +21,15 @@ class Skipped:
     count: int = 0
     examples: dict[str, int] = field(default_factory=dict)  # and where each first stands
     empty: list[int] = field(default_factory=list)  # the numbers of the empty lines, which are not counted
+    messages: set[int] = field(default_factory=set)  # the numbers of the other lines, but for a repeated header
     guesses: list[str] = field(default_factory=list)  # what else the user should know of how the file was read
 
-    def add(self, number: int, cells: Iterable[str]) -> None:
+    def add(self, number: int, cells: Iterable[str], is_message: bool = True) -> None:
         if not (text := ", ".join(filter(None, map(clean, cells)))):
             self.empty.append(number)
             return
         self.count += 1
+        self.messages.update([number] * is_message)
         self.examples.setdefault(excerpt(text), number)
 
     def wording(self) -> str:
@@ -67,7 +69,7 @@ def without_remarks(
         is_header = cells[0].strip() == repeats[0] and list(map(clean, cells)) == repeats
         is_alone = 0 < last < number - 1 and len(header) > 1 and not any(map(str.strip, cells[1:]))
         if is_header or (is_alone and is_word(clean(cells[0]))) or is_message(cells):
-            skipped.add(number, cells)
+            skipped.add(number, cells, not is_header)
         elif separator and len(cells) > width and any(map(str.strip, cells[width:])):
             raise TreeflashError(
                 f"{skipped.source}, row {number}: {len(cells)} cells for {width} columns. "
