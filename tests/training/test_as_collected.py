@@ -49,6 +49,12 @@ def test_sensors_that_take_turns_are_split_by_time(train):
     assert (found["split"]["kind"], found["test"]["r2"]) == ("time", pytest.approx(0.79, abs=0.01))
 
 
+def test_sensors_that_take_turns_are_split_by_time_though_shuffled(shell):
+    pd.read_csv(DATA / "probes-in-turn.csv").sample(frac=1, random_state=0).to_csv("t.csv", index=False)
+    found, _ = shell.train("t.csv", "temp")
+    assert (found["split"]["kind"], found["test"]["r2"]) == ("time", pytest.approx(0.79, abs=0.02))
+
+
 def test_an_uneven_counter_is_not_learnt(train):
     assert train("uneven-counter.csv")["features"] == ["temp"]
 
@@ -103,6 +109,20 @@ def test_home_assistants_history(shell, train):
     assert "every row's 'switch.den_fan' is 'on'" in shell.refusal(DATA / "history.csv", "switch.den_fan")
     found = train("history.csv", "--target", "sensor.den_humidity")
     assert (found["features"], found["split"]["kind"], n_rows(found)) == (["sensor.den_temperature"], "time", 60)
+
+
+def test_home_assistants_history_of_a_switch_that_changes(shell):
+    lines = ["entity_id,state,last_changed"]
+    times = pd.date_range("2024-03-04", periods=200, freq="min").strftime("%Y-%m-%dT%H:%M:%SZ")
+    temperatures = [20 + abs(at % 40 - 20) / 2 for at in range(200)]
+    fan = ["on" if temperature > 25 else "off" for temperature in temperatures]
+    lines += [f"sensor.temperature,{value},{time}" for value, time in zip(temperatures, times, strict=True)]
+    lines += [f"switch.fan,{fan[at]},{times[at]}" for at in range(200) if not at or fan[at] != fan[at - 1]]
+    Path("history.csv").write_text("\n".join(lines), "utf-8")
+    found, model = shell.train("history.csv", "switch.fan")
+    assert (found["classes"], found["features"]) == (["off", "on"], ["sensor.temperature"])
+    assert (found["split"]["kind"], n_rows(found), found["test"]["accuracy"]) == ("time", 200, 1)
+    assert model.tree_.threshold[0] == 25.25
 
 
 def test_putty_logs_that_start_with_a_cut_reading(train):

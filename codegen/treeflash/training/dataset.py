@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from treeflash.support.errors import TreeflashError
 from treeflash.support.progress import Progress, silent
 from treeflash.tables import place
+from treeflash.tables.joining import file_numbers
 from treeflash.training.data.inputs import Inputs, choose_inputs
 from treeflash.training.data.target import Target, answered, choose_targets, read_answers, target_codes
 from treeflash.training.settings import Settings
@@ -38,6 +39,13 @@ class Dataset:
         has_classes = bool(targets[0].labels)
         split = choose_split(usable, inputs.as_learnt(rows), answers, has_classes, settings, inputs.clocks, spans)
         return cls(usable, targets, inputs, rows, answers, split)
+
+    def lone_classes(self) -> list[Any]:
+        """Where each file has one answer, the classes that have only one file."""
+        first = self.answers.reshape(len(self.table), -1)[:, 0]
+        pairs = pd.DataFrame({"file": file_numbers(self.table), "answer": first}).drop_duplicates()
+        is_by_file = self.targets[0].labels and pairs["file"].is_unique
+        return sorted(pairs["answer"].drop_duplicates(keep=False).tolist()) if is_by_file else []
 
     def hold_out(self, size: float) -> Fold:
         """Fails where a class would be tested and never learnt."""

@@ -46,6 +46,7 @@ class Trained:
     inputs: Inputs
     unanswered: int  # rows that were left out for having no target
     split: Split
+    lone_classes: list[Any]  # those that were tested on the one file that they were learnt from
     learnt: pd.Index  # the table's rows that it was fitted on
     test_files: list[str]  # the other tables that it was tested on
     search: Search | Pruning | Sizing | None
@@ -105,6 +106,7 @@ def fit_table(
         inputs=inputs,
         unanswered=len(table) - len(data.table) + (0 if test_table is None else len(test_table) - len(test[0])),
         split=split,
+        lone_classes=data.lone_classes() if len(test_at) and settings.split != "file" else [],
         learnt=learner.rows.index,
         test_files=[] if test_table is None else sources(test_table),
         search=search,

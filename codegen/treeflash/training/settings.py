@@ -27,7 +27,7 @@ class Code:
 @dataclass(frozen=True)
 class Settings:
     targets: tuple[str, ...]
-    class_from: Literal["folder", "name", "whole-name"] | None = None  # the part of a file's path that is its class
+    class_from: Literal["folder", "outer-folder", "name", "whole-name"] | None = None  # a part of each file's path
     task: Literal["auto", "classification", "regression"] = "auto"
     features: tuple[str, ...] = ()  # with none, every column that a board could supply
     ignore: tuple[str, ...] = ()

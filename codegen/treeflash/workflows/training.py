@@ -18,6 +18,7 @@ from treeflash.support.progress import Progress
 from treeflash.tables import source
 from treeflash.tables.clock import read_clock
 from treeflash.training.data.files import with_targets
+from treeflash.training.evaluation.summary import ask_about_counters
 from treeflash.training.fitting import Trained, fit_table
 from treeflash.training.metadata import store_metadata
 from treeflash.training.saving import check_destination, save_model
@@ -51,6 +52,7 @@ def train(
     table, test_table, targets = with_targets(tables, test_tables, settings.targets, settings.class_from)
     budget = limit.budget() if limit else None
     trained = fit_table(table, replace(settings, targets=targets), test_table, budget, progress)
+    ask_about_counters(trained)
 
     progress("Saving the model", 0, 0)
     names = [name for target in trained.targets for name in target.class_names]

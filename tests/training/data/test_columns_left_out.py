@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -76,10 +78,10 @@ NOISE = np.random.default_rng(0).random(200)
 MILLIS = STEPS * 500 + (NOISE * 9).round()
 
 
-def learnt_from(name, cells, answers, features=()):
+def learnt_from(name, cells, answers, **settings):
     table = pd.DataFrame({name: cells, "noise": NOISE, "y": answers})
     table.attrs["unnamed"] = ["column 1"]
-    return choose_inputs(table, ["y"], Settings(("y",), features=features)).names
+    return choose_inputs(table, ["y"], Settings(("y",), **settings)).names
 
 
 @pytest.mark.parametrize(
@@ -90,6 +92,7 @@ def learnt_from(name, cells, answers, features=()):
         ("t_s", MILLIS / 1000),
         ("adc", np.sort(NOISE)),
         ("k", MILLIS % 70_000),
+        ("minute", STEPS // 10),
     ],
 )
 def test_a_counter_is_not_learnt(name, cells):
@@ -104,6 +107,40 @@ def test_a_counter_is_not_learnt(name, cells):
 @pytest.mark.parametrize("name", ["adc", "column 1"])
 def test_a_rising_reading_is_learnt(name, cells, answers):
     assert name in learnt_from(name, cells, answers)
+
+
+@pytest.mark.parametrize("name", ["adc", "column 1"])
+def test_a_sorted_reading_is_learnt_where_the_order_means_nothing(name):
+    assert name in learnt_from(name, np.sort(NOISE), STEPS // 100, split="random")
+    assert learnt_from("packet", MILLIS, STEPS // 100, split="random") == ("noise",)
+
+
+def test_a_setting_that_steps_up_with_the_class_is_learnt():
+    assert "level" in learnt_from("level", STEPS // 50, STEPS // 50)
+
+
+@pytest.mark.parametrize(
+    ("cells", "answers", "score"),
+    [(np.sort(NOISE), STEPS // 80 > 0, "accuracy"), (STEPS * 10 + 100, np.exp(-(((STEPS - 100) / 30) ** 2)), "r2")],
+    ids=["sorted", "sweep"],
+)
+def test_it_asks_where_nothing_is_learnt_without_a_rising_column(shell, cells, answers, score):
+    pd.DataFrame({"adc": cells, "noise": NOISE, "y": answers}).to_csv("t.csv", index=False)
+    question = shell.refusal("t.csv", "y")
+    assert all(cure in question for cure in ('--features "adc,noise"', "--split random", "--ignore"))
+    assert not Path("t.joblib").exists()
+    assert shell.train("t.csv", "y", "--features", "adc,noise")[0]["test"][score] > 0.95
+    assert shell.train("t.csv", "y", "--split", "random")[0]["test"][score] > 0.95
+    assert shell.train("t.csv", "y", "--ignore", "adc")[0]["features"] == ["noise"]
+
+
+@pytest.mark.parametrize(("name", "signal"), [("adc", 0.8), ("packet", 0)])
+def test_the_closing_lines_name_a_rising_column_that_may_have_helped(shell, name, signal):
+    table = pd.DataFrame({name: MILLIS, "b": STEPS % 2 + STEPS // 100 * signal})
+    table.assign(y=STEPS // 100).to_csv("t.csv", index=False)
+    closing = shell.run("train", "t.csv", "--target", "y").stdout.rpartition("Rules")[2]
+    assert f'--features "{name},b"' in closing
+    assert "record more data" not in closing
 
 
 def test_a_rising_column_is_learnt_if_it_is_named():

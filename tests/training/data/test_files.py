@@ -1,6 +1,7 @@
 """Which class a file's path stands for."""
 
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,16 @@ def train(shell, *words):
         ("monday/walk/1|monday/run/1|tuesday/walk/1", "run walk"),
         ("walk/take1|walk/take2|run/take1", "run walk"),
         ("first/co2|first/air|second/co2|second/air", "air co2"),
-        ("a/walk|b/run", "run walk"),
+        ("2026-05-01/walk|2026-05-02/run", "run walk"),
+        ("train/walk/walk1|train/run/run1|test/walk/walk1|test/run/run1", "run walk"),
+        ("walk/day1/1|walk/day2/1|run/day1/1", "run walk"),
+        ("gesture_0_1|gesture_0_2|gesture_1_1|gesture_1_2|idle_1", "gesture_0 gesture_1 idle"),
+        ("fan_speed1_1|fan_speed1_2|fan_speed2_1|off_1", "fan_speed1 fan_speed2 off"),
+        ("pm10_01-05-26|pm10_260502_101500|load_50_2026-05-01", "load_50 pm10"),
+        ("mq.air|mq.smoke|bme.air|bme.smoke", "bme.air bme.smoke mq.air mq.smoke"),
+        ("day1/co2|day1/pm10|day2/co2|day2/pm10", "co2 pm10"),
+        ("co2|no2", "co2 no2"),
+        ("licence_1|licence_2|idle_1|idle_2", "idle licence"),
     ],
 )
 def test_the_classes_come_from_the_paths(shell, paths, classes):
@@ -54,18 +64,48 @@ def test_the_classes_come_from_the_paths(shell, paths, classes):
         ("walk/ann1|walk/bob1|run/ann1|run/bob1", "folder", "run walk"),
         ("walk/ann1|walk/bob1|run/ann1|run/bob1", "name", "ann bob"),
         ("class1/1|class1/2|class2/1|class2/2", "folder", "class1 class2"),
+        ("walk/ana|walk/bob|run/ana|run/bob", "folder", "run walk"),
+        ("walk/ana|run/bob", "folder", "run walk"),
+        ("a/walk|b/run", "name", "walk run"),
+        ("class1/ana|class1/bob|class2/ana|class2/bob", "folder", "class1 class2"),
+        ("1/ana|1/bob|2/ana|2/bob", "folder", "1 2"),
+        ("walk/ana/1|walk/bob/1|run/ana/1|run/bob/1", "outer-folder", "run walk"),
+        ("co_1|co_2|co2|no_1|no_2", "whole-name", "co2 co_1 co_2 no_1 no_2"),
+        ("walk1|walk2|co2", "whole-name", "co2 walk1 walk2"),
     ],
 )
 def test_it_asks_where_the_paths_can_be_read_in_two_ways(shell, paths, part, classes):
     write(paths)
     assert f"--class-from {part} for {classes.replace(' ', ', ')}" in shell.run("train", ".", exit_code=2).stderr
-    assert train(shell, ".", "--class-from", part)["classes"] == classes.split()
+    assert train(shell, ".", "--class-from", part)["classes"] == sorted(classes.split())
 
 
 @pytest.mark.parametrize(("test", "confusion"), [("new", [8, 8]), ("new/walk/9.csv", [0, 8])])
 def test_test_files_get_their_classes_as_the_training_files_do(shell, test, confusion):
     write("old/walk/1|old/run/1|new/walk/9|new/run/9")
     assert list(map(sum, train(shell, "old", "--test", test)["test"]["confusion"])) == confusion
+
+
+@pytest.mark.parametrize("paths", ["old/walk/walk_1|old/run/run_1", "old/walk|old/run"])
+def test_test_files_that_are_named_otherwise_are_refused_with_the_cure(shell, paths):
+    write(f"{paths}|new/walk2|new/run2")
+    assert "--class-from name for run, walk" in shell.run("train", "old", "--test", "new", exit_code=2).stderr
+    found = train(shell, "old", "--test", "new", "--class-from", "name")
+    assert list(map(sum, found["test"]["confusion"])) == [8, 8]
+
+
+def test_spellings_of_one_class_are_listed_as_one(shell):
+    write("Walk1|walk2|walk3|run1|run2|RUN3")
+    assert "names: run (3 takes), walk (3 takes)." in shell.run("train", ".", "--max-depth", 1).stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a link needs special rights there")
+def test_linked_folders_are_read_once_under_their_own_names(shell):
+    write("store/a/1|store/b/1")
+    Path("linked").mkdir()
+    for link, folder in {"linked/walk": "store/a", "linked/run": "store/b", "store/a/loop": "linked"}.items():
+        Path(link).symlink_to(Path(folder).resolve())
+    assert "names: run (1 take), walk (1 take)." in shell.run("train", "linked", "--max-depth", 1).stdout
 
 
 def test_a_class_with_one_file_is_still_tested(shell):
@@ -81,4 +121,5 @@ def test_a_folder_with_no_table(shell):
 def test_notes_among_the_takes_are_left_out_and_named(shell):
     write("walk|run")
     Path("moves.txt").write_text("Walk, then run.", "utf-8")
-    assert "and not moves.txt" in shell.run("train", ".", "--max-depth", 1).stdout
+    Path("README.txt").write_text("Recorded in May.", "utf-8")
+    assert "and not README.txt, moves.txt" in shell.run("train", ".", "--max-depth", 1).stdout

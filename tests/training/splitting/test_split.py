@@ -112,12 +112,12 @@ def test_groups_stay_whole(shell):
 
 def takes(folders):
     for seed, folder in enumerate(folders):
-        Path(folder).mkdir()
+        Path(f"day{folder}").mkdir()
         for offset, name in enumerate(["quieto", "走路"]):
             take = walk(2 * seed + offset, 100 + 20 * seed).assign(
                 y=name.upper(), a=lambda rows, by=offset: rows.a + 500 * by
             )
-            take[take.columns[:: 1 - 2 * offset]].to_csv(f"{folder}/{name}.csv", index=False)
+            take[take.columns[:: 1 - 2 * offset]].to_csv(f"day{folder}/{name}.csv", index=False)
     return sorted(Path().glob("*/*.csv"))
 
 
@@ -128,6 +128,65 @@ def test_each_files_name_is_its_class(shell, folders, kind, tested):
     assert (found["classes"], found["features"], found["model"]) == (["quieto", "走路"], list("abc"), "model.joblib")
     assert (found["split"]["kind"], found["test"]["rows"], found["test"]["accuracy"]) == (kind, tested, 1)
     assert "which are the files' names" in shell.run("train", first, *others, *DEEP).stdout
+
+
+def visits(answers):
+    """A file for each answer. Its readings tell the file, and hold nothing of the answer."""
+    random = np.random.default_rng(0)
+    for at, answer in enumerate(answers):
+        readings = random.normal(random.normal(0, 5, 2), 0.3, (80, 2)).round(3)
+        pd.DataFrame(readings, columns=["a", "b"]).assign(y=answer).to_csv(f"visit{at}.csv", index=False)
+    return "."
+
+
+@pytest.mark.parametrize(
+    ("answers", "kind", "tested", "lone"),
+    [
+        ([1, 2, 3, 4, 5, 1, 2], "file", [80, 80, 20, 20, 20], [3, 4, 5]),
+        ("aabbcdef", "file", [80, 80, 20, 20, 20, 20], list("cdef")),
+        ([0, 1, 2], "time", [20, 20, 20], [0, 1, 2]),
+        ("aabb", "file", [80, 80], []),
+    ],
+)
+def test_files_with_one_answer_are_never_split_at_random(shell, answers, kind, tested, lone):
+    found, _ = shell.train(visits(answers), "y", "-o", "m.joblib")
+    assert (found["split"]["kind"], list(map(sum, found["test"]["confusion"]))) == (kind, tested)
+    assert found["classes_with_one_file"] == lone
+    score = next(part for part in shell.run("train", ".", "--target", "y").stdout.split("\n\n") if "Baseline" in part)
+    assert ("cannot tell the class from the file" in score) == bool(lone)
+
+
+def test_one_number_a_file_is_an_amount_unless_the_numbers_count_from_0_or_1(shell):
+    found, _ = shell.train(visits(range(3, 11)), "y")
+    assert (found["task"], found["split"]["kind"], found["test"]["rows"]) == ("regression", "file", 160)
+    assert not found["beats_baseline"]
+
+
+def test_the_folds_learn_a_class_that_has_one_training_file(shell):
+    for at, name in enumerate(["a1", "a2", "b1", "b2", "c1", "c2", "d1"]):
+        (walk(at, 40)[["a"]] + at // 2 * 500).to_csv(f"{name}.csv", index=False)
+    found, _ = shell.train(".", "y")
+    assert max(trial["score"] for trial in found["search"]["trials"]) == found["test"]["accuracy"] == 1
+
+
+@pytest.mark.parametrize("options", [(), ("--ignore", "born")])
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_a_date_of_birth_is_no_clock(shell, has_classes, options):
+    random = np.random.default_rng(0)
+    age = random.uniform(20, 85, 300)
+    born = (pd.Timestamp("2025-01-01") - pd.to_timedelta(age * 365, "D")).date
+    pressure = 90 + 0.7 * age + random.normal(0, 4, 300)
+    table = pd.DataFrame({"born": born, "age": age.round(), "reach": random.normal(-age, 8), "y": pressure})
+    table["y"] = pressure > 128 if has_classes else pressure
+    found = train(shell, table, *options)
+    assert (found["split"]["kind"], found["test"]) == ("random", train(shell, table.drop(columns="born"))["test"])
+
+
+def test_a_split_by_time_that_is_asked_for_sorts_by_a_shuffled_date(shell):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"when": pd.date_range("2026-05-01", periods=200), "a": random.random(200), "y": range(200)})
+    found = train(shell, table.sample(frac=1, random_state=0), "--split", "time", *DEEP)
+    assert found["test"] == train(shell, table, *DEEP)["test"]
 
 
 def test_several_tables_with_a_target(shell):

@@ -99,8 +99,8 @@ def _choice(*choices: str) -> click.Choice:
 @click.option("--target", "targets", multiple=True, metavar="COLUMN", help="The column to predict. Repeat it for more.")
 @click.option(
     "--class-from",
-    type=_choice("folder", "name", "whole-name"),
-    help="Take each file's class from its folder, its name less the take's number, or its whole name.",
+    type=_choice("folder", "outer-folder", "name", "whole-name"),
+    help="Take each file's class from its folder, the one above, its name less the take's number, or its whole name.",
 )
 @click.option("-o", "--output", "destination", metavar="MODEL", help="[default: TABLE's name.joblib]")
 @click.option("--rules", type=_FILE, metavar="FILE.txt", help="Also write the whole rules there.")

@@ -2,31 +2,35 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from treeflash.tables.clock import is_clock
 from treeflash.tables.joining import file_numbers
 from treeflash.tables.unusable import words_of
+from treeflash.training.settings import Settings
 from treeflash.training.splitting.time_series import come_in_runs, follows
 
 _COUNTER_WORDS = {"tick", "ticks", "counter", "frame", "loop", "iteration", "packet", "seq", "contador", "计数器"}
-_FEWEST_RISES = 40  # a shorter table that rises was typed so
+_FEWEST_STEPS = 40  # a shorter table that rises was typed so
 
 
-def counters(table: pd.DataFrame, names: Sequence[str], targets: Sequence[str], has_windows: bool) -> list[str]:
-    """Those among `names`, unless they are all there is."""
-    found, files = [], file_numbers(table)
+def counters(table: pd.DataFrame, names: Sequence[str], targets: Sequence[str], settings: Settings) -> dict[str, bool]:
+    """Those among `names`, unless they are all there is. For each, whether it may as well be a reading."""
+    found, files = {}, file_numbers(table)
+    leaked = () if settings.split == "random" else targets  # a random split says that order means nothing
+    fewest = min(_FEWEST_STEPS, 2 * table[targets[0]].nunique() + 1)  # a reading may step up with each class
     for name in (name for name in names if is_numeric_dtype(table[name])):
-        steps = table[name].astype(np.float64).groupby(files).diff()
-        only_rises = (steps > 0).sum() >= _FEWEST_RISES + 100 * (steps < 0).sum()  # a board may restart
-        is_named = (only_rises or has_windows) and name != "T" and is_clock(name, table[name])
-        is_named |= only_rises and not _COUNTER_WORDS.isdisjoint(words_of(name))
-        leaks = only_rises and any(_gives_away(table[name], table[one].reset_index(drop=True)) for one in targets)
-        if is_named or leaks or (has_windows and steps.min() > 0):  # samples are never sorted
-            found.append(name)
-    return found if len(found) < len(names) else []
+        steps = table[name].astype(float).groupby(files).diff()
+        # A board may restart, so a rare fall is allowed.
+        only_rises = steps.count() >= _FEWEST_STEPS and (steps > 0).sum() >= fewest + 100 * (steps < 0).sum()
+        is_timed = (only_rises or settings.window) and name != "T" and is_clock(name, table[name])
+        is_named = only_rises and not _COUNTER_WORDS.isdisjoint(words_of(name))
+        if is_timed or is_named or (settings.window and steps.min() > 0):  # samples are never sorted
+            found[name] = False
+        elif only_rises and any(_gives_away(table[name], table[one]) for one in leaked):
+            found[name] = True
+    return found if len(found) < len(names) else {}
 
 
 def _gives_away(cells: pd.Series, answers: pd.Series) -> bool:

@@ -1,9 +1,10 @@
-"""The tables that `train` is given, as one."""
+"""The tables that `train` is given, as one, and the class that each file's path stands for."""
 
 import difflib
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from os.path import normpath
 from pathlib import Path
 from statistics import mode
 
@@ -11,15 +12,27 @@ import pandas as pd
 
 from treeflash.support.errors import TreeflashError
 from treeflash.support.text import excerpt, fold
-from treeflash.tables import columns_like, join_tables, match_column, source
+from treeflash.tables import columns_like, join_tables, match_column, one_spelling, source
+from treeflash.tables.unusable import words_of
 
 _FILE_CLASS = "class"
 _RECORDED_CLASS = "label"  # as `treeflash record` names it
-_TABLE_NAME = re.compile(r"(?!readme|licen[cs]e|[.~]).*\.(csv|tsv|txt|log|dat|jsonl?|arff|xlsx)", re.I)
-# A number or a date at either end, or an id after a dot, as Edge Impulse writes it.
-_TAKE = re.compile(
-    r"^\d[\d_-]*[ _-]+|(?<!\d)\..*"
-    r"|(?:(?:^|[ _(-]+)(?:take|trial|rep|sample|recording|data|log))?[ _(-]*\d(?:[\d _.:)-]|T\d)*$",
+_SUFFIXES = {".csv", ".tsv", ".txt", ".log", ".dat", ".json", ".jsonl", ".arff", ".xlsx"}
+_NOTES = re.compile(r"readme.*|licen[cs]e\.txt", re.I)
+_FOLDERS = ("folder", "outer-folder")
+_PARTS = (*_FOLDERS, "name", "whole-name")
+_DATE = r"(?:20\d\d[_.-]?\d\d[_.-]?\d\d|\d\d_\d\d_20\d\d|\d\d[.-]\d\d[.-]\d\d|\d{6})(?:[T _.:-]?\d)*"
+_TAKE_WORD = "take|trial|rep|sample|recording|data|log"
+# The first of these that fits a name marks its take.
+_TAKES = (
+    rf"[ _.-]*(?<!\d){_DATE}$",
+    r"(?<!\d)\.[a-z]?\d.*",  # an id, as Edge Impulse writes it
+    rf"(?:(?:^|[ _-]+)(?:{_TAKE_WORD}))?[ _(-]*\d+(?:\.\d+)?\)?$",
+    rf"^(?:{_DATE}|\d+)[ _-]+",
+)
+_ROUND = re.compile(
+    rf"(?:day|week|round|session|run|d[ií]a|sesi[oó]n|{_TAKE_WORD})[ _-]*\d+|{_DATE}|first|second|third|fourth|fifth"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|train(?:ing)?|test(?:ing)?|val(?:idation)?",
     re.I,
 )
 
@@ -28,16 +41,26 @@ def table_files(paths: Sequence[Path], say: Callable[[str], None]) -> tuple[Path
     """With each folder replaced by the tables in and under it, take 2 before take 10."""
     files: list[Path] = []
     for path in paths:
-        found = [file for file in path.rglob("*") if _TABLE_NAME.fullmatch(file.name)] if path.is_dir() else [path]
-        found = [file for file in found if not any(part[0] == "." for part in file.relative_to(path).parts)]
-        if not found:
+        found = list(_under(path, set())) if path.is_dir() else [path]
+        tables = [file for file in found if file == path or not _NOTES.fullmatch(file.name)]
+        if not tables:
             raise TreeflashError(f"{path} holds no CSV, TSV, xlsx, ARFF, JSON or text file. Give the tables' folder.")
-        found.sort(key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file)))
-        usual = mode(file.suffix.lower() for file in found)  # notes and settings lie among the takes
-        files += [file for file in found if file.suffix.lower() == usual]
-        if others := [file.name for file in found if file.suffix.lower() != usual]:
-            say(f"Read only the {usual} files in {path}, and not {excerpt(', '.join(others))}.")
+        usual = mode(file.suffix.lower() for file in tables)  # notes and settings lie among the takes
+        tables = [file for file in tables if file.suffix.lower() == usual]
+        files += tables
+        if others := sorted(file.name for file in set(found) - set(tables)):
+            say(f"Read the {usual} tables in {path}, and not {excerpt(', '.join(others))}.")
     return tuple(files)
+
+
+def _under(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Follows links, but enters no folder twice."""
+    seen.add(folder.resolve())
+    for path in sorted(folder.glob("[!.~]*"), key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.name)):
+        if path.is_dir() and path.resolve() not in seen:
+            yield from _under(path, seen)
+        elif path.suffix.lower() in _SUFFIXES:
+            yield path
 
 
 def refuse_repeats(paths: Sequence[Path]) -> None:
@@ -65,43 +88,86 @@ def with_targets(
         raise TreeflashError(f"The tables have a column {name!r}. Give it as --target, or give --target a new name.")
     if targets and difflib.get_close_matches(fold(name), map(fold, table), cutoff=0.75):
         match_column(table, name)  # fails, and names the column that was meant
-    class_from = class_from or _class_from([Path(source(each)) for each in tables])
-    classes = {source(each): _class(Path(source(each)), class_from) for each in [*tables, *tests]}
+    unmarked = () if test is None or columns_like(test, name) else tests
+    class_from, classes = _classes_of(list(map(source, tables)), list(map(source, unmarked)), class_from)
     table[name] = table.index.get_level_values(0).map(classes)
-    if test is not None and not columns_like(test, name):
+    if test is not None and unmarked:
         test[name] = test.index.get_level_values(0).map(classes) if len(tests) > 1 else classes[source(test)]
-    takes = Counter(classes[source(each)] for each in tables)
-    takes.update(classes[file] for file, starts in table.attrs["takes"].items() for _ in starts)
+    by_file = one_spelling(table[name])[0].groupby(level=0).first()
+    takes = Counter([*by_file, *(by_file[file] for file, starts in table.attrs["takes"].items() for _ in starts)])
     listed = ", ".join(f"{label} ({n} take{'s' * (n > 1)})" for label, n in sorted(takes.items()))
-    whose = "folders" if class_from == "folder" else "files"
+    whose = "folders" if class_from.endswith("folder") else "files"
     table.attrs |= {"file_class": name, "takes_by_class": f", which are the {whose}' names: {listed}"}
     return table, test, (name,)
 
 
-def _class(path: Path, class_from: str) -> str:
-    name = _TAKE.sub("", path.stem) or path.stem
-    return {"folder": path.parent.resolve().name, "name": name, "whole-name": path.stem}[class_from]
+def _classes_of(files: Sequence[str], tests: Sequence[str], asked: str | None) -> tuple[str, dict[str, str]]:
+    """The part of the paths that holds the classes, and each file's class."""
+
+    def unknown(part: str) -> list[str]:
+        known = {fold(_class(file, part)) for file in files}
+        return [test for test in tests if len(known) < 2 or fold(_class(test, part)) not in known]
+
+    if not (part := asked or _plain_part(files)):
+        raise TreeflashError(f"The paths do not show the classes. Give --target a column{_cures(files, _PARTS)}.")
+    cures = _cures(files, [other for other in _PARTS if not unknown(other)])
+    if (lost := unknown(part)) and (len(lost) == len(tests) or (cures and not asked)):
+        raise TreeflashError(
+            f"{lost[0]} would be of the class {_class(lost[0], part)!r}, which no training file has. "
+            f"Name the test files and their folders as the training ones{cures}."
+        )
+    return part, {file: _class(file, part) for file in [*files, *tests]}
 
 
-def _class_from(paths: Sequence[Path]) -> str:
-    """Which part of the paths tells the classes apart. Fails where more than one part could."""
-    folders, stems = ([_class(path, part) for path in paths] for part in ("folder", "whole-name"))
-    names = [_TAKE.sub("", stem) for stem in stems]
-    numbered = {name for name, stem in zip(names, stems, strict=True) if name != stem}
-    n_names, n_stems, n_pairs = len(set(names)), len(set(stems)), len(set(zip(folders, names, strict=True)))
-    are_rounds = len({_TAKE.sub("", folder) for folder in folders}) == 1  # day1 and day2, or only one folder
-    pair_up = n_names == len(set(folders)) == n_pairs > 1  # walk/walk1.csv and run/run1.csv
+def _class(file: str, part: str) -> str:
+    path = Path(normpath(Path(file).absolute()))  # not resolved, so that a link keeps its own name
+    name = _name_and_take(path.stem)[0] or path.stem
+    return dict(zip(_PARTS, (path.parent.name, path.parent.parent.name, name, path.stem), strict=True))[part]
+
+
+def _name_and_take(stem: str) -> tuple[str, str]:
+    take = next(filter(None, (re.search(pattern, stem, re.I) for pattern in _TAKES)), None)
+    return (stem[: take.start()] + stem[take.end() :], take[0]) if take else (stem, "")
+
+
+def _cures(files: Sequence[str], parts: Sequence[str]) -> str:
+    cures: dict[tuple[str, ...], str] = {}
+    for part in parts:
+        if len(classes := tuple(dict.fromkeys(_class(file, part) for file in files))) > 1:
+            cures.setdefault(classes, f", or give --class-from {part} for {excerpt(', '.join(classes), 40)}")
+    return "".join(cures.values())
+
+
+def _plain_part(files: Sequence[str]) -> str | None:
+    """The names, if the folders are plainly rounds of recording. The folders, if the names say nothing more."""
+    paths = [Path(fold(normpath(Path(file).absolute()))) for file in files]
+    levels = zip(*(path.parent.parts[::-1] for path in paths), strict=False)
+    telling = {at: level for at, level in enumerate(levels) if len(set(level)) > 1}
+    telling = {at: level for at, level in telling.items() if not all(map(_ROUND.fullmatch, level))}
+    if not telling:
+        return _part_of_names(paths)
+    (at, folders), *others = telling.items()
+    names, n_stems = [_name_and_take(path.stem)[0] for path in paths], len({path.stem for path in paths})
+    pairs = set(zip(folders, names, strict=True))
+    repeat = len(pairs) == len(set(folders)) and all({*words_of(one)} <= {*words_of(name)} for one, name in pairs)
     # speed1.csv and speed2.csv in every folder could be classes, and take1.csv and take2.csv could not.
-    say_nothing = n_names == 1 and (not names[0] or n_stems in (1, len(paths)))
-    if (say_nothing and not are_rounds) or (pair_up and numbered):
-        return "folder"
-    if n_names > 1 and (are_rounds or pair_up or (n_pairs > n_names > len(numbered))):
-        if len(numbered) == n_names and all(names):
-            return "name"
-        if n_names == n_stems:  # co2.csv beside air.csv
-            return "whole-name"
-    cures: dict[str, str] = {}
-    for part in ("folder", "name", "whole-name"):
-        if len(classes := dict.fromkeys(_class(path, part) for path in paths)) > 1:
-            cures.setdefault(listed := excerpt(", ".join(classes), 40), f", or --class-from {part} for {listed}")
-    raise TreeflashError(f"The paths do not show the classes. Give --target a column{''.join(cures.values())}.")
+    say_nothing = len(set(names)) == 1 and (not names[0] or n_stems in (1, len(paths)))
+    are_numbered = len({_name_and_take(folder)[0] for folder in folders}) == 1  # s1 and s2 may be people
+    is_plain = not others and at < len(_FOLDERS) and (repeat or (say_nothing and not are_numbered))
+    return _FOLDERS[at] if is_plain else None
+
+
+def _part_of_names(paths: Sequence[Path]) -> str | None:
+    """A number marks a take only if every class has such a mark."""
+    parted = {path.stem: _name_and_take(path.stem) for path in paths}.values()
+    n_takes = Counter(name for name, _ in parted)
+    # A lone co2.csv is no second take, and beside co_2.csv it is not the same take again.
+    marked = {name for name, take in parted if take and (n_takes[name] > 1 or not take.isdigit() or int(take) == 1)}
+    are_distinct = len({(name, take.strip(" _-()")) for name, take in parted}) == len(parted)
+    if len(n_takes) < 2 or "" in n_takes or not are_distinct:
+        return None
+    if len(n_takes) < len(parted):  # the takes of a class would be joined
+        return "name" if len(marked) == len(n_takes) else None
+    if len({_name_and_take(name)[0] for name in marked}) < len(marked):  # walk_1_DATE.csv and walk_2_DATE.csv
+        return None
+    return "name" if len(marked) == len(n_takes) else "whole-name"

@@ -30,6 +30,7 @@ class Inputs:
     respelled: dict[str, dict[str, str]]  # for each column, the spellings that were taken for another
     codes: dict[str, float]  # the number that stands for a missing reading, in the columns that have one
     clocks: tuple[str, ...]  # the table's dates, times and counters
+    rising: dict[str, bool]  # the counters that were left out, and whether each may as well be a reading
     is_rounded: bool  # whether the model must itself round its numbers to float32, as the board does
 
     def read(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -69,10 +70,9 @@ def choose_inputs(table: pd.DataFrame, targets: Sequence[str], settings: Setting
     left_out = {} if asked else _unusable(table, [name for name in candidates if name not in as_categories])
     if settings.group and not asked and (group := match_column(table, settings.group)) in candidates:
         left_out[group] = "it names the groups, and the board will meet new ones"
-    if not asked:
-        usable = [name for name in candidates if name not in left_out and name not in as_categories]
-        rising = counters(table, usable, targets, bool(settings.window))
-        left_out |= dict.fromkeys(rising, _RISING)
+    usable = [name for name in candidates if name not in left_out and name not in as_categories]
+    rising = {} if asked else counters(table, usable, targets, settings)
+    left_out |= dict.fromkeys(rising, _RISING)
 
     names = [name for name in candidates if name not in left_out]
     if not names:
@@ -98,7 +98,7 @@ def choose_inputs(table: pd.DataFrame, targets: Sequence[str], settings: Setting
     left_alone = [name for name in table if name in ignored or (asked and name not in asked and name not in targets)]
     reasons_for = left_out | {name: _why(table, name) for name in left_alone}
     clocks = tuple(name for name, reason in reasons_for.items() if reason in (*CLOCKS, _RISING))
-    return Inputs(tuple(names), categories, left_out, respelled, codes, clocks, is_rounded)
+    return Inputs(tuple(names), categories, left_out, respelled, codes, clocks, rising, is_rounded)
 
 
 def finite_numbers(table: pd.DataFrame, column: str) -> np.ndarray:

@@ -133,9 +133,9 @@ def _choose_target(table: pd.DataFrame, target: str, settings: Settings) -> Targ
         )
     is_number = is_numeric_dtype(cells) and not is_bool_dtype(cells)
     is_whole = is_number and all(float(value).is_integer() and abs(value) < _LARGEST_LABEL for value in values)
-    # An answer that is written on every row of its file was given once. Class numbers leave no gaps.
+    # An answer that is written on every row of its file was given once. Class numbers count from 0 or 1.
     given = cells.groupby(file_numbers(table)).nunique()
-    is_per_file = is_whole and given.max() == 1 and values[-1] - values[0] >= len(values)
+    is_per_file = is_whole and given.max() == 1 and values[-1] - min(values[0], 1) >= len(values)
     few = len(values) <= min(_MOST_NUMBERED_CLASSES, max(2, len(given if is_per_file else cells) / 2))
     if settings.task == "regression" and not is_numeric_dtype(cells):
         raise TreeflashError(

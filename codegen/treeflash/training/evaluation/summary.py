@@ -7,9 +7,12 @@ from typing import Any
 from treeflash.compiler import ir
 from treeflash.compiler.ir.window import STATISTICS
 from treeflash.drawing import rules_text
+from treeflash.support.errors import TreeflashError
 from treeflash.support.language import count
+from treeflash.support.text import excerpt
 from treeflash.training.evaluation import printouts
-from treeflash.training.fitting import Trained
+from treeflash.training.evaluation.metrics import Classification
+from treeflash.training.fitting import Evaluation, Trained
 from treeflash.training.search.budget import Sizing
 from treeflash.training.search.depth import Search
 from treeflash.training.search.pruning import Pruning
@@ -39,6 +42,7 @@ def as_data(trained: Trained, model: ir.Model) -> dict[str, Any]:
         "leaves": model.n_leaves,
         "rules": rules_text(model, _RULE_LINES),
         "search": None,
+        "classes_with_one_file": trained.lone_classes,
         "beats_baseline": any(beats_baseline(trained)),
     }
     if window := model.window:
@@ -64,6 +68,8 @@ def as_text(trained: Trained, model: ir.Model, details: bool = False) -> str:
             sections += printouts.classification(title, evaluation, target, trained.split.kind == "random", details)
         else:
             sections.append(printouts.regression(title, evaluation))
+    if lone := excerpt(", ".join(map(str, trained.lone_classes))):
+        sections[1] += f"\nThis score cannot tell the class from the file: there is only one file of {lone}. Add more."
     if trained.plain_evaluation:
         sections.append(printouts.both_modes(trained, trained.plain_evaluation))
     if trained.is_refitted:
@@ -86,17 +92,38 @@ def beats_baseline(trained: Trained) -> list[bool]:
     ]
 
 
+def ask_about_counters(trained: Trained) -> None:
+    """Fails where a column that may be a reading was left out, and the others have shown nothing."""
+    in_doubt = [name for name, may_be_read in (trained.windows or trained).inputs.rising.items() if may_be_read]
+    if in_doubt and (not all(beats_baseline(trained)) or any(map(_may_be_luck, trained.evaluations))):
+        raise TreeflashError(
+            f"{in_doubt[0]!r} only rises, as a counter does, and without it the model is not clearly better than "
+            f"always giving one answer. {_how_to_learn(trained, in_doubt[0])} If it is a counter, name it in --ignore."
+        )
+
+
+def _how_to_learn(trained: Trained, name: str) -> str:
+    names = excerpt(",".join([name, *(trained.windows or trained).inputs.names]), 120)
+    if_sorted = "" if trained.windows else ", and --split random if the rows are only sorted by it"
+    return f'If it is a reading, add --features "{names}"{if_sorted}.'
+
+
+def _may_be_luck(evaluation: Evaluation) -> bool:
+    one = evaluation.reported
+    return isinstance(one, Classification) and one.interval[0] <= one.no_information_rate < one.accuracy
+
+
 def _warnings(trained: Trained) -> Iterator[str]:
-    for target, evaluation, beats in zip(trained.targets, trained.evaluations, beats_baseline(trained), strict=True):
-        figures = evaluation.reported
+    rising, beaten = (trained.windows or trained).inputs.rising, beats_baseline(trained)
+    for target, evaluation, beats in zip(trained.targets, trained.evaluations, beaten, strict=True):
         if not beats:
-            how = "worse than" if not target.labels and figures.r2 < 0 else "no better than"
-            yield (
-                f"This model is {how} always giving one answer for {target.name}. "
-                "Check the answers and the columns, or record more data."
-            )
-        elif target.labels and figures.interval[0] <= figures.no_information_rate < figures.accuracy:
+            how = "worse than" if not target.labels and evaluation.reported.r2 < 0 else "no better than"
+            cure = "" if rising else " Check the answers and the columns, or record more data."
+            yield f"This model is {how} always giving one answer for {target.name}.{cure}"
+        elif _may_be_luck(evaluation):
             yield f"The lead over the baseline for {target.name} may be luck. More rows would show whether it is."
+    for name in (name for name, may_be_read in rising.items() if may_be_read or not all(beaten)):
+        yield f"The model may do better with {name}, which was taken for a counter. {_how_to_learn(trained, name)}"
 
 
 def _held_out(trained: Trained) -> str:

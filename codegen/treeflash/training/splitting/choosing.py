@@ -1,12 +1,9 @@
 """Chooses the split that tests a model as the board will: on readings unlike those that it learnt from."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from treeflash.support.errors import TreeflashError
 from treeflash.tables import find_column, one_spelling, place
@@ -14,7 +11,7 @@ from treeflash.tables.joining import file_numbers
 from treeflash.training.settings import Settings, SplitKind
 from treeflash.training.splitting.duplicates import copies
 from treeflash.training.splitting.split import Positions, Split
-from treeflash.training.splitting.time_series import clock_order, sign_of_time_series
+from treeflash.training.splitting.time_series import find_clock, sign_of_time_series
 
 _FILES_TO_SPARE = 3  # with fewer, a whole file of mixed answers is too much to keep from training
 
@@ -22,7 +19,7 @@ _FILES_TO_SPARE = 3  # with fewer, a whole file of mixed answers is too much to 
 def choose_split(
     table: pd.DataFrame,
     rows: pd.DataFrame,
-    answers: NDArray[Any],
+    answers: np.ndarray,
     has_classes: bool,
     settings: Settings,
     clocks: Sequence[str] = (),
@@ -31,35 +28,30 @@ def choose_split(
     """`rows` holds the readings of `table`, and `clocks` names its times and counters. `spans` is for windows."""
     first = pd.Series(answers.reshape(len(answers), -1)[:, 0])  # of several outputs
     classes = pd.factorize(first, sort=True)[0] if has_classes else np.zeros(len(rows), np.intp)
-    files, blocks = file_numbers(table), np.argsort(clock_order(table, clocks))
+    clock, order = find_clock(table, rows, clocks, settings.split == "time")
+    files, blocks = file_numbers(table), np.argsort(order)
     n_files = pd.Series(files).groupby(classes).nunique()
 
     kind: SplitKind = "file" if n_files.min() >= _FILES_TO_SPARE else "time"
     if settings.split != "auto":
         kind, reason = settings.split, "you asked for it"
-    elif n_files.median() >= 2 and first.groupby(files).nunique().max() == 1:
-        kind, reason = "file", "each file has one answer"
-        if n_files.min() == 1:
-            reason += ", though a class with one file is split by time"
-            files = np.where(n_files[classes] == 1, files.max() + 1 + blocks, files)
+    elif files.any() and first.groupby(files).nunique().max() == 1:
+        kind, reason = ("file", "each file has one answer") if n_files.max() > 1 else ("time", "each class is one file")
+        files = np.where(n_files[classes] == 1, files.max() + 1 + blocks, files)  # a lone file is split by time
     elif spans is not None:
         reason = "the rows are windows of samples"
-    elif clocks:
-        reason = f"{clocks[0]} shows that the rows are a time series"
+    elif clock:
+        reason = f"{clock} shows that the rows are a time series"
     elif sign := sign_of_time_series(rows, first, has_classes):
         reason = f"the rows look like a time series, since {sign}"
     else:
         kind, reason = "random", "the rows do not look like a time series"
 
-    split = Split(kind, settings.seed, classes, copies(rows, classes, kind == "random"), blocks, reason, spans=spans)
-    if kind == "file":
-        if not files.any():
-            raise TreeflashError("--split file tests on whole files. Give several tables, or use --split time.")
-        return replace(split, blocks=files)
-    if settings.group is not None:
-        name = find_column(table, settings.group, as_text=True)
-        return replace(split, blocks=_groups(table, name, settings.seed), group=name)
-    return split
+    if kind == "file" and not files.any():
+        raise TreeflashError("--split file tests on whole files. Give several tables, or use --split time.")
+    group = None if settings.group is None else find_column(table, settings.group, as_text=True)
+    blocks = files if kind == "file" else blocks if group is None else _groups(table, group, settings.seed)
+    return Split(kind, settings.seed, classes, copies(rows, classes, kind == "random"), blocks, reason, group, spans)
 
 
 def _groups(table: pd.DataFrame, name: str, seed: int) -> Positions:

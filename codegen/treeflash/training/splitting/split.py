@@ -4,7 +4,6 @@ import math
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -78,9 +77,11 @@ class Split:
             numbers = self._shuffled_folds()
         else:
             blocks = self._blocks
-            if (count := min(FOLDS, blocks["turns"].max())) < 2 and self.kind != "time":
-                return replace(self, kind="time", blocks=np.arange(len(self))).folds()
-            numbers = self._by_row((blocks["turn"] + 0.5) * count // blocks["turns"])
+            # A class with one block could not be learnt in the fold that tests it, so it is split by time.
+            if self.kind != "time" and (is_alone := self._by_row(blocks["turns"] == 1)).any():
+                by_time = np.where(is_alone, self.blocks.max() + 1 + np.arange(len(self)), self.blocks)
+                return replace(self, kind="time", blocks=by_time).folds()
+            numbers = self._by_row((blocks["turn"] + 0.5) * min(FOLDS, blocks["turns"].max()) // blocks["turns"])
         numbers = numbers[self._originals]
         if len(used := np.unique(numbers)) < 2:
             raise TreeflashError(f"{len(self)} training rows are too few to cross-validate. Add more, or --max-depth.")
@@ -124,7 +125,7 @@ class Split:
         place = (by_class.cumsum() - blocks["size"] / 2) / by_class.transform("sum")
         return pd.DataFrame({"place": place, "turn": by_class.cumcount(), "turns": by_class.transform("size")})
 
-    def _by_row(self, by_block: pd.Series) -> NDArray[Any]:
+    def _by_row(self, by_block: pd.Series) -> np.ndarray:
         return np.asarray(by_block.reindex(self.blocks[self._originals]))
 
     def _with_copies(self, is_test: NDArray[np.bool_]) -> NDArray[np.bool_]:
