@@ -15,8 +15,7 @@ def predict(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     joblib.dump(DecisionTreeClassifier().fit([[0], [10]], [0, 1]), "tree.joblib")
 
-    def run(encoding, low, high, *options, own="utf-8"):
-        monkeypatch.setattr("locale.getencoding", lambda: own)
+    def run(encoding, low, high, *options):
         is_rules = request.param == "rules"
         text = f"if x <= 5 then {low}\r\nelse {high}\r\n" if is_rules else f"{low}\r\n{high}\r\n"
         (tmp_path / "words.txt").write_bytes(text.encode(encoding))
@@ -28,7 +27,7 @@ def predict(request, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("encoding", "low", "high"), WORDS)
 def test_a_guess_is_right_and_told(predict, encoding, low, high):
-    result = predict(encoding, low, high, own=encoding)
+    result = predict(encoding, low, high)
     assert high in result.stdout and "Read words.txt as " in result.stderr
 
 
@@ -37,9 +36,3 @@ def test_a_guess_is_right_and_told(predict, encoding, low, high):
 def test_the_given_encoding_is_used_unless_the_file_is_utf8(predict, encoding, low, high, is_utf8):
     result = predict("utf-8" if is_utf8 else encoding, low, high, "--encoding", encoding)
     assert high in result.stdout and "words.txt" not in result.stderr
-
-
-def test_a_doubt_shows_the_word_both_ways(predict):
-    result = predict("cp1252", "NO", "SÍ")
-    assert result.exit_code == 2
-    assert all(part in result.stderr for part in ["'SÍ' in cp1252", "'SН' in cp1251", "--encoding"])

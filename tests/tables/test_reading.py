@@ -60,38 +60,35 @@ def test_small_files_in_each_encoding(read, encoding, names, words, repeats):
     assert cells(read(text, encoding)) == {names[0]: [1.5, 2] * repeats, names[1]: words * repeats}
 
 
-@pytest.mark.parametrize("own", ["utf-8", "cp1252", "cp936"])
 @pytest.mark.parametrize(
     ("encoding", "names", "words"),
     [
-        ("cp936", "時間,x", "關閉,開啟"),
-        ("cp936", "x,狀態", "on,off"),
-        ("cp936", "x,状态", "on,off"),
         ("cp936", "x,label", "开,关"),
         ("cp936", "x,label", "晴,雨"),
         ("cp936", "宽,类", "甲,乙"),
         ("cp936", "x,name", "Li,王堃"),
         ("cp936", "x,℃", "a,b"),
-        ("cp1252", "CO²,m³", "a,b"),
         ("cp1252", "x,riego", "Sí,No"),
         ("cp1252", "x,¿regar?", "si,no"),
         ("cp1252", "x,fruta", "piña,pera"),
     ],
 )
-def test_a_word_or_two_is_read_rightly_or_asked_about(read, tmp_path, monkeypatch, own, encoding, names, words):
-    """The computer that saved the file need not ask."""
-    monkeypatch.setattr("locale.getencoding", lambda: own)
+def test_a_word_or_two_is_read_rightly_and_the_guess_is_told(read, encoding, names, words):
     text = "{}\n1,{}\n2,{}\n".format(names, *words.split(","))
-    expected = cells(read(text))
-    try:
-        guessed = read(text, encoding)
-    except TreeflashError as error:
-        assert own != encoding and "--encoding" in str(error)
-        assert any(f"'{word.strip('?')}' in " in str(error) for word in f"{names},{words}".split(","))
-    else:
-        assert cells(guessed) == expected and "give --encoding" in skipped_lines(guessed)
-    given = read_table(tmp_path / "table.csv", encoding=encoding)
-    assert (cells(given), skipped_lines(given)) == (expected, "")
+    guessed = read(text, encoding)
+    assert cells(guessed) == cells(read(text)) and "give --encoding" in skipped_lines(guessed)
+
+
+def test_symbols_alone_are_asked_about(read):
+    with pytest.raises(TreeflashError, match=r"unclear\. Give --encoding"):
+        read("CO²,m³\n1,2\n3,4\n", "cp1252")
+
+
+@pytest.mark.parametrize("text", ["時間,x\n1,關閉\n2,開啟\n", "x,狀態\n1,on\n2,off\n", "x,状态\n1,on\n2,off\n"])
+def test_gbk_that_passes_for_another_encoding_is_read_when_it_is_named(read, tmp_path, text):
+    (tmp_path / "gbk.csv").write_bytes(text.encode("gbk"))
+    given = read_table(tmp_path / "gbk.csv", encoding="gbk")
+    assert (cells(given), skipped_lines(given)) == (cells(read(text)), "")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "klingon"])
@@ -102,14 +99,12 @@ def test_a_wrong_encoding_is_an_error(encoding):
 
 @pytest.mark.parametrize(("encoding", "unit"), [("utf-8", "℃"), ("gbk", "℃"), ("utf-8", "ºC"), ("cp1252", "°C")])
 @pytest.mark.parametrize("repeats", [1, 30])
-def test_a_file_that_is_dense_with_units(read, monkeypatch, encoding, unit, repeats):
-    monkeypatch.setattr("locale.getencoding", lambda: encoding)  # GBK's ℃ is Korean's →
+def test_a_file_that_is_dense_with_units(read, encoding, unit, repeats):
     text = "a,b" + f"\r\n1.5{unit},2{unit}" * 2 * repeats
     assert cells(read(text, encoding)) == {"a": [1.5] * 2 * repeats, "b": [2] * 2 * repeats}
 
 
-def test_a_rare_chinese_character_far_down_a_file(read, monkeypatch):
-    monkeypatch.setattr("locale.getencoding", lambda: "cp936")
+def test_a_rare_chinese_character_far_down_a_file(read):
     assert cells(read("x,name" + "\r\n1,Li" * 3000 + "\r\n2,王堃", "gbk"))["name"][-1] == "王堃"
 
 
