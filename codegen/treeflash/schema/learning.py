@@ -29,7 +29,8 @@ def learn_columns(held: pd.DataFrame, features: tuple[ir.Feature, ...]) -> tuple
     columns = []
     for at, feature in enumerate(features):
         cells = held.iloc[:, at]
-        column = replace(column_of(feature), has_blanks=cells.hasnans)
+        blank_codes = [category.code for category in feature.categories if category.label is None]
+        column = replace(column_of(feature), has_blanks=bool(cells.hasnans or cells.isin(blank_codes).any()))
         if at in numeric:
             column = _with_values(column, readings_in(cells, feature), is_float32 or cells.dtype == np.float32)
             stated = [list(units.values())[found] for found in matches(feature.name, list(units))]

@@ -64,7 +64,7 @@ def train(
     for test in () if accept_rows else test_tables:
         if problem := why_unsuitable(model, test):
             raise TreeflashError(f"{source(test)}: {problem}")
-    # A gap that went the busier way, or that only the test rows have, leaves no trace in the tree.
+    # A gap that went to the larger child, or that only the test rows have, leaves no trace in the tree.
     gaps = frozenset(at for at, column in enumerate(columns) if column.has_blanks and not model.window)
     model = replace(model, learnt_missing=gaps)
     store_metadata(trained, model, tables, test_table)
