@@ -9,7 +9,7 @@ from treeflash.schema.checking import why_unsuitable
 from treeflash.schema.learning import learn_columns
 from treeflash.schema.scaling import GIVE_SCALER, scaling_warning
 from treeflash.schema.storing import from_data
-from treeflash.schema.user_rows import channels_as_features, held_rows
+from treeflash.schema.user_rows import channels_as_features, unrounded_rows
 
 
 @dataclass
@@ -28,7 +28,7 @@ class SchemaSources:
         stored = self._from_train.get("schema")
         if not (chosen := _if_current(stored and from_data(stored), inputs, fit)):
             if self.table is not None:
-                chosen = ir.Schema(learn_columns(held_rows(self.table, inputs), inputs), "user", fit)
+                chosen = ir.Schema(learn_columns(unrounded_rows(self.table, inputs), inputs), "user", fit)
             else:
                 chosen = _if_current(self.remembered, inputs, fit)
         self._chosen = chosen

@@ -24,7 +24,7 @@ from treeflash.harness.sources import find_source
 from treeflash.harness.targets.runner import CodeFault, Job
 from treeflash.oracle.probes import plan_probes
 from treeflash.schema.checking import why_unsuitable
-from treeflash.schema.user_rows import as_readings, held_rows
+from treeflash.schema.user_rows import as_readings, unrounded_rows
 from treeflash.support.errors import ScalerWarning, ToolError, TreeflashError
 from treeflash.support.language import count
 from treeflash.support.processes import split_command
@@ -68,7 +68,7 @@ def verify(
     if window := model.ir.window:
         replay = Replay.of(model, None if rows is None else read_recording(window, rows), seed)
         rows = None if rows is None else replay.your_windows
-    held = held_rows(rows, model.ir.features)
+    held = unrounded_rows(rows, model.ir.features)
     yours = as_readings(held)
 
     probes = plan_probes(model.ir, seed, progress, max_rows)

@@ -15,7 +15,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from treeflash.compiler import ir
 from treeflash.loading.bundles import LINEAR_SCALERS, holds, words
-from treeflash.schema.scaling import LIMIT
+from treeflash.schema.scaling import MAX_SCALED
 from treeflash.support.errors import TreeflashError
 
 
@@ -107,7 +107,7 @@ def why_foreign(scaler: Any, model: ir.Model) -> str | None:
     with warnings.catch_warnings(action="ignore"):
         in_trees = np.asarray(scaler.transform([[folded.get(name, np.nan) for name in own]]))
         scaled_again = np.asarray(scaler.transform(in_trees.copy()))
-    low, high = getattr(scaler, "feature_range", (-LIMIT, LIMIT))
+    low, high = getattr(scaler, "feature_range", (-MAX_SCALED, MAX_SCALED))
     is_raw = ((in_trees < low) | (in_trees > high)) & (low <= scaled_again) & (scaled_again <= high)
     if not folded or is_raw.sum() < max(min(2, len(folded)), len(folded) / 3):
         return None

@@ -1,4 +1,4 @@
-"""The one check that rows suit a model. On unsuitable rows the code agrees with Python, and both are wrong."""
+"""Checks that rows resemble the training data. On other rows, the code and Python give the same wrong answer."""
 
 import re
 from collections.abc import Iterator
@@ -13,15 +13,15 @@ from treeflash.compiler.ir.grids import Numbers
 from treeflash.compiler.ir.schema import Range
 from treeflash.schema.formulas import sample_of
 from treeflash.schema.learning import readings_in
-from treeflash.schema.scaling import GIVE_SCALER, LIMIT, unscaled_column
-from treeflash.schema.user_rows import as_readings, held_rows, inputs_of
+from treeflash.schema.scaling import GIVE_SCALER, MAX_SCALED, unscaled_column
+from treeflash.schema.user_rows import as_readings, inputs_of, unrounded_rows
 from treeflash.support.errors import TreeflashError
 from treeflash.tables.clock import read_clock
 
-_FEWEST_ROWS = 5  # fewer may all be odd ones
-_MOST = 0.75  # of the rows
-_FAR = 10  # times the width of the range; nearer rows may be those of another day
-_RATES_ALIKE = 1.2
+_FEWEST_ROWS = 5  # fewer rows could all be outliers
+_MAJORITY = 0.75  # of the rows
+_MAX_WIDTHS = 10  # of the training range; a smaller shift may be ordinary drift
+_MAX_RATE_RATIO = 1.2
 # g and m/s², tenths, radians and degrees, percent, millivolts, and the counts of ADCs and accelerometers
 _FACTORS = (9.80665, 10, 57.29578, 100, 1000, 1023 / 5, 4095 / 3.3, 16384 / 9.80665, 16384)
 _DEGREES = ((1.8, 32), (1 / 1.8, -32 / 1.8), (1, 273.15), (1, -273.15))
@@ -31,25 +31,25 @@ _TEMPERATURE = re.compile(r"temp|温度|°|^t$|^x\d+$", re.IGNORECASE)
 def why_unsuitable(model: ir.Model, rows: Any) -> str | None:
     """The column, the likely cause and the cure, if the rows cannot be like those that the model learnt from."""
     features = inputs_of(model)
-    held = held_rows(rows, features)
-    cause = next(_causes(model, features, held, rows), None)
+    table = unrounded_rows(rows, features)
+    cause = next(_causes(model, features, table, rows), None)
     return cause and f"{cause} If the rows are right as they are, add --accept-rows (accept_rows=True)."
 
 
-def _causes(model: ir.Model, features: tuple[ir.Feature, ...], held: pd.DataFrame, rows: Any) -> Iterator[str]:
+def _causes(model: ir.Model, features: tuple[ir.Feature, ...], table: pd.DataFrame, rows: Any) -> Iterator[str]:
     if (window := model.window) and isinstance(rows, pd.DataFrame):
-        yield from _another_rate(rows, [rate for rate in (window.rate, model.schema.rate) if rate])
+        yield from _rate_mismatch(rows, [rate for rate in (window.rate, model.schema.rate) if rate])
     used = _used(model)
     numbers = {
         at: values
         for at, feature in enumerate(features)
-        if not feature.categories and not feature.ignored and (values := readings_in(held.iloc[:, at], feature)).size
+        if not feature.categories and not feature.ignored and (values := readings_in(table.iloc[:, at], feature)).size
     }
     for at, feature in enumerate(features):
-        # Typed rules name only the categories that they ask about.
+        # Rules text names only the categories that its conditions use.
         is_complete = not (model.kind == "Rules" and feature.accepts_unknown)
         if feature.categories and is_complete and (at in used or not feature.accepts_unknown):
-            yield from _unknown_categories(feature, as_readings(held.iloc[:, [at]])[:, 0])
+            yield from _unknown_categories(feature, as_readings(table.iloc[:, [at]])[:, 0])
     if cause := unscaled_column(model, numbers):
         yield cause
     for at in sorted(used & numbers.keys()):
@@ -58,14 +58,14 @@ def _causes(model: ir.Model, features: tuple[ir.Feature, ...], held: pd.DataFram
             yield from _outside_range(model, at, numbers[at])
 
 
-def _another_rate(recording: pd.DataFrame, rates: list[float]) -> Iterator[str]:
+def _rate_mismatch(recording: pd.DataFrame, rates: list[float]) -> Iterator[str]:
     """The model's rate differs from its table's where `train --rate` corrected a wrong clock."""
     try:
         found = read_clock(recording).rate
-    except TreeflashError as disorder:
-        yield str(disorder)
+    except TreeflashError as error:
+        yield str(error)
         return
-    if found and rates and not any(1 / _RATES_ALIKE <= found / rate <= _RATES_ALIKE for rate in rates):
+    if found and rates and not any(1 / _MAX_RATE_RATIO <= found / rate <= _MAX_RATE_RATIO for rate in rates):
         yield (
             f"The table's clock shows {found:.3g} samples a second, and the model learnt from {rates[0]:g}. "
             "Record at the model's rate."
@@ -74,14 +74,14 @@ def _another_rate(recording: pd.DataFrame, rates: list[float]) -> Iterator[str]:
 
 def _used(model: ir.Model) -> set[int]:
     if window := model.window:
-        return {at for at in range(len(window.channels)) if window.asked_of(at)}
+        return {at for at in range(len(window.channels)) if window.statistics_used(at)}
     return set(np.unique(np.concatenate([tree.feature[~tree.is_leaf] for tree in model.trees])).tolist())
 
 
 def _unknown_categories(feature: ir.Feature, readings: np.ndarray) -> Iterator[str]:
     given = readings[~is_missing(feature, readings)]
     is_listed = all(category.span is None for category in feature.categories)  # XGBoost keeps only those it splits on
-    if is_listed and len(given) > 1 and (category_of(feature, given) == feature.unknown).mean() > _MOST:
+    if is_listed and len(given) > 1 and (category_of(feature, given) == feature.unknown).mean() > _MAJORITY:
         names = [category.name for category in feature.categories]
         known = ", ".join(map(repr, names[:8])) + ", ..." * (len(names) > 8)
         yield f"Most rows of {feature.name!r} hold no category that the model knows. Write them as it does: {known}."
@@ -89,35 +89,35 @@ def _unknown_categories(feature: ir.Feature, readings: np.ndarray) -> Iterator[s
 
 def _outside_range(model: ir.Model, at: int, values: Numbers) -> Iterator[str]:
     column, middle = model.schema.columns[at], float(np.median(values))
-    if not column.usual or not np.ptp(values) or _share_within(values, column.range or column.usual) > 1 - _MOST:
+    if not column.usual or not np.ptp(values) or _share_within(values, column.range or column.usual) > 1 - _MAJORITY:
         return
-    # An open end takes any rows, but they are like the training rows only where the thresholds are.
-    low, high = column.usual if np.isfinite(column.usual).all() else model.threshold_ends[at]
-    if column.is_scaled and abs(middle) <= LIMIT < min(abs(low), abs(high)):
+    # Where a bound is infinite, the range of the split thresholds is used instead.
+    low, high = column.usual if np.isfinite(column.usual).all() else model.threshold_ranges[at]
+    if column.is_scaled and abs(middle) <= MAX_SCALED < min(abs(low), abs(high)):
         cause = "The rows may be scaled already, or in another unit. The model has its scaler, and takes raw readings."
     elif conversion := _best_conversion(column, sample_of(values, 1000), (low, high)):
         scale, offset = conversion
         cause = f"That looks like another unit. The rows fit as x * {scale:.4g}{f' {offset:+.4g}' * bool(offset)}."
-    elif abs(middle - (low + high) / 2) > _FAR * (high - low) > 0:
+    elif abs(middle - (low + high) / 2) > _MAX_WIDTHS * (high - low) > 0:
         cause = "It may be in another unit, or hold another reading. Give it as it was in training."
     else:
         return
-    if not column.is_scaled and not model.window and max(abs(low), abs(high)) <= 2 * LIMIT:
+    if not column.is_scaled and not model.window and max(abs(low), abs(high)) <= 2 * MAX_SCALED:
         cause += f" {GIVE_SCALER}"
     learnt = "{:.4g} to {:.4g}".format(*column.range) if column.range else f"roughly {low:.3g} to {high:.3g}"
     yield f"{column.name!r} is about {middle:.4g} in these rows, and the model learnt from {learnt}. {cause}"
 
 
-def _best_conversion(column: ir.Column, values: Numbers, ends: Range) -> tuple[float, float] | None:
+def _best_conversion(column: ir.Column, values: Numbers, bounds: Range) -> tuple[float, float] | None:
     """The scale and the offset that bring the values into the range, and nearest to its middle."""
-    size, reach = np.median(np.abs(values)), np.abs(ends).max()
-    # A large divisor brings anything near zero, which many ranges hold.
-    divisors = [factor for factor in _FACTORS if 2 * reach < size > factor * reach / 50]
-    usual = [(scale, 0.0) for scale in (*_FACTORS, *(1 / factor for factor in divisors))]
-    usual += _DEGREES if _TEMPERATURE.search(column.name + column.unit) else ()
-    fitting = [(scale, offset) for scale, offset in usual if _share_within(values * scale + offset, ends) > _MOST]
-    return min(fitting, key=lambda it: abs(np.median(values) * it[0] + it[1] - np.mean(ends)), default=None)
+    magnitude, largest = np.median(np.abs(values)), np.abs(bounds).max()
+    # A very large divisor maps any value close to 0, which is inside many ranges.
+    divisors = [factor for factor in _FACTORS if 2 * largest < magnitude > factor * largest / 50]
+    known = [(scale, 0.0) for scale in (*_FACTORS, *(1 / factor for factor in divisors))]
+    known += _DEGREES if _TEMPERATURE.search(column.name + column.unit) else ()
+    fitting = [(scale, offset) for scale, offset in known if _share_within(values * scale + offset, bounds) > _MAJORITY]
+    return min(fitting, key=lambda it: abs(np.median(values) * it[0] + it[1] - np.mean(bounds)), default=None)
 
 
-def _share_within(values: Numbers, ends: Range) -> float:
-    return float(((ends[0] <= values) & (values <= ends[1])).mean())
+def _share_within(values: Numbers, bounds: Range) -> float:
+    return float(((bounds[0] <= values) & (values <= bounds[1])).mean())

@@ -20,15 +20,15 @@ _SAMPLE = 2000  # values; finding the shortest decimal is slow
 _UNIT_IN_NAME = re.compile(r"[(\[（]([^\s()\[\]]{1,8})[)\]）]$")
 
 
-def learn_columns(held: pd.DataFrame, features: tuple[ir.Feature, ...]) -> tuple[ir.Column, ...]:
-    """`held` has a column for each feature, as `held_rows` gives it."""
+def learn_columns(table: pd.DataFrame, features: tuple[ir.Feature, ...]) -> tuple[ir.Column, ...]:
+    """`table` has a column for each feature, as `unrounded_rows` gives it."""
     numeric = [at for at, feature in enumerate(features) if not feature.categories and not feature.ignored]
     # Beside float32, scikit-learn makes small integers float32 too.
-    is_float32 = bool(numeric) and np.result_type(*held.dtypes.iloc[numeric]) == np.float32
-    units = held.attrs.get("units", {})
+    is_float32 = bool(numeric) and np.result_type(*table.dtypes.iloc[numeric]) == np.float32
+    units = table.attrs.get("units", {})
     columns = []
     for at, feature in enumerate(features):
-        cells = held.iloc[:, at]
+        cells = table.iloc[:, at]
         blank_codes = [category.code for category in feature.categories if category.label is None]
         column = replace(column_of(feature), has_blanks=bool(cells.hasnans or cells.isin(blank_codes).any()))
         if at in numeric:

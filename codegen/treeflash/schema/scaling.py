@@ -8,7 +8,7 @@ from treeflash.compiler import ir
 from treeflash.compiler.ir.grids import Numbers, is_multiple, rounding_error
 from treeflash.schema.formulas import decimal_grid, sample_of
 
-LIMIT = 4  # a scaler's output is mostly nearer to zero than this
+MAX_SCALED = 4  # a scaler's output is mostly nearer to zero than this
 GIVE_SCALER = "If the model was fitted on scaled readings, give that scaler with --scaler FILE (scaler=)."
 
 _FEWEST_ROWS = 10  # to tell how a column is spread
@@ -30,7 +30,7 @@ def _small_thresholds(model: ir.Model) -> dict[int, Numbers]:
         at: found.astype(np.float64)
         for at, (found, column) in enumerate(zip(model.thresholds, model.schema.columns, strict=True))
         if found.size and column.type != "category" and not column.is_scaled
-        if np.median(np.abs(found)) <= LIMIT and np.quantile(np.abs(found), 0.9) <= 2 * LIMIT
+        if np.median(np.abs(found)) <= MAX_SCALED and np.quantile(np.abs(found), 0.9) <= 2 * MAX_SCALED
     }
 
 
@@ -56,7 +56,7 @@ def unscaled_column(model: ir.Model, numbers: dict[int, Numbers]) -> str | None:
         return None
     at = max(unlike, key=lambda at: np.median(np.abs(numbers[at])))
     are_all_small = len(small) == sum(model.thresholds[at].size > 0 for at in numbers)
-    is_far_above = are_all_small and small[at][0] < 0 and numbers[at].min() > 2 * LIMIT + small[at][-1]
+    is_far_above = are_all_small and small[at][0] < 0 and numbers[at].min() > 2 * MAX_SCALED + small[at][-1]
     if not is_far_above and not _scaling_explains_counts(model, numbers, small):
         return None
     low, high = (f"{end:.3g}" for end in small[at][[0, -1]])
@@ -67,14 +67,14 @@ def unscaled_column(model: ir.Model, numbers: dict[int, Numbers]) -> str | None:
 
 def _look_scaled(numbers: dict[int, Numbers], thresholds: dict[int, Numbers]) -> bool:
     is_min_max = all(found[0] >= 0 and found[-1] <= 1 for found in thresholds.values())
-    return all(np.median(np.abs(values)) <= LIMIT for values in numbers.values()) and not (
+    return all(np.median(np.abs(values)) <= MAX_SCALED for values in numbers.values()) and not (
         is_min_max and any(np.median(numbers[at]) > 2 and decimal_grid(numbers[at][:100]) for at in thresholds)
     )
 
 
 def _cannot_come_from(thresholds: Numbers, values: Numbers) -> bool:
     """A tree splits midway between two values, so it splits typed decimals on their half steps."""
-    is_far = np.median(np.abs(values)) > LIMIT + np.abs(thresholds).max()
+    is_far = np.median(np.abs(values)) > MAX_SCALED + np.abs(thresholds).max()
     grid, error = decimal_grid(sample_of(values, _ROWS)), rounding_error(thresholds)
     if not grid or grid.step < 8 * error:
         return bool(is_far)

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from treeflash.compiler.ir import Feature, Model, Window
 from treeflash.support.errors import TreeflashError
-from treeflash.tables import as_held
+from treeflash.tables import to_unrounded
 
 
 def user_rows(rows: Any, features: tuple[Feature, ...]) -> NDArray[np.float32]:
-    return as_readings(held_rows(rows, features))
+    return as_readings(unrounded_rows(rows, features))
 
 
 def inputs_of(model: Model) -> tuple[Feature, ...]:
@@ -29,7 +29,7 @@ def as_readings(held: pd.DataFrame) -> NDArray[np.float32]:
         return np.ascontiguousarray(held.to_numpy(np.float32))
 
 
-def held_rows(rows: Any, features: tuple[Feature, ...]) -> pd.DataFrame:
+def unrounded_rows(rows: Any, features: tuple[Feature, ...]) -> pd.DataFrame:
     """A column for each feature, not rounded. A DataFrame's columns are matched by name, and an array's by position."""
     if rows is None:
         return pd.DataFrame(np.empty((0, len(features))))
@@ -39,11 +39,13 @@ def held_rows(rows: Any, features: tuple[Feature, ...]) -> pd.DataFrame:
     if rows.shape[:1] == (0,):
         raise TreeflashError("The data has no rows. Give some, or leave the data out.")
     if isinstance(rows, pd.DataFrame):
-        return as_held(rows, features)
+        return to_unrounded(rows, features)
     if rows.ndim != 2 or rows.shape[1] != len(features):
         raise TreeflashError(
             f"The rows have the shape {rows.shape}. Give a table with the model's {len(features)} columns."
         )
     if rows.dtype.kind not in "biuf":
-        return as_held(pd.DataFrame(rows, columns=[feature.name for feature in features]).infer_objects(), features)
+        return to_unrounded(
+            pd.DataFrame(rows, columns=[feature.name for feature in features]).infer_objects(), features
+        )
     return pd.DataFrame(rows, copy=False)

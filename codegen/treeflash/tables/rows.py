@@ -18,10 +18,10 @@ from treeflash.tables.values.labels import label_positions, meaning
 def to_rows(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> NDArray[np.float32]:
     """The readings as the generated code gets them."""
     with np.errstate(over="ignore"):  # beyond float32, a reading is infinite
-        return np.array(as_held(frame, features).to_numpy(np.float32), order="C")
+        return np.array(to_unrounded(frame, features).to_numpy(np.float32), order="C")
 
 
-def as_held(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> pd.DataFrame:
+def to_unrounded(frame: pd.DataFrame, features: tuple[ir.Feature, ...]) -> pd.DataFrame:
     """A column for each feature, taken by name and not rounded. Categories are codes, and unknown text is none's."""
     columns = _columns(frame, features)
     arrays = {

@@ -81,7 +81,7 @@ def fit_table(
     targets, inputs, rows, answers, split = data.targets, data.inputs, data.rows, data.answers, data.split
     learn_at, test_at = data.hold_out(settings.test_size if test_table is None else 0)
     if settings.model == "boosting":
-        folds = split.of(learn_at).folds() if budget or settings.max_depth == "auto" else []
+        folds = split.subset(learn_at).folds() if budget or settings.max_depth == "auto" else []
         inputs = inputs.filled_in(rows.iloc[at] for at in (learn_at, *(learn_at[part] for part, _ in folds)))
         rows = rows[list(inputs.names)]
     learn, test = ((rows.iloc[at], answers[at]) for at in (learn_at, test_at))
@@ -90,7 +90,7 @@ def fit_table(
         test = inputs.read(marked), read_answers(marked, targets)
 
     learner = Learner(settings, inputs, targets, *learn)
-    estimator, search = learner.fit_best(split.of(learn_at), budget, progress)
+    estimator, search = learner.fit_best(split.subset(learn_at), budget, progress)
     progress("Evaluating the model", 0, 0)
     evaluations = _evaluate(estimator, targets, learn, test)
     plain_evaluation = _evaluate(estimator.estimator_, targets, learn, test)[0] if settings.cautious else None

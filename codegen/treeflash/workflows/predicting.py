@@ -19,7 +19,7 @@ from treeflash.schema.checking import why_unsuitable
 from treeflash.support.errors import TreeflashError
 from treeflash.support.language import count
 from treeflash.support.output import write_files
-from treeflash.tables import as_held, to_rows
+from treeflash.tables import to_rows, to_unrounded
 from treeflash.tables.clock import read_clock
 from treeflash.tables.files.sheets import Sheet, read_sheet
 from treeflash.tables.logs.lines import read_line
@@ -44,7 +44,7 @@ class Predictions:
 
 def estimator_answers(model: ConvertedModel, table: pd.DataFrame) -> ir.Answers:
     """On the table's own numbers, unless the user has accepted their rounding."""
-    held = None if model.accepts_rounding else as_held(table, model.ir.features)
+    held = None if model.accepts_rounding else to_unrounded(table, model.ir.features)
     return reference.expected(model.estimator, model.ir, to_rows(table, model.ir.features), held)
 
 
@@ -98,7 +98,7 @@ def typed_table(words: Sequence[str], features: Sequence[ir.Feature]) -> pd.Data
     table = sheet_table(Sheet(names, iter([(1, cells)]), separator, True, Skipped(_TYPED)), _TYPED)
     for feature in features:  # in a table this is left to the model, but here it is a slip
         if feature.categories and not feature.ignored:
-            (code,) = as_held(table, (feature,)).iloc[0]
+            (code,) = to_unrounded(table, (feature,)).iloc[0]
             spans = [category.readings for category in feature.categories]
             if not np.isnan(code) and not any(low <= np.float32(code) <= high for low, high in spans):
                 known = some_of([category.name for category in feature.categories], 15)

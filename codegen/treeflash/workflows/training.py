@@ -11,7 +11,7 @@ from treeflash.conversion import convert
 from treeflash.drawing import rules_file
 from treeflash.schema.checking import why_unsuitable
 from treeflash.schema.learning import learn_columns
-from treeflash.schema.user_rows import held_rows, inputs_of
+from treeflash.schema.user_rows import inputs_of, unrounded_rows
 from treeflash.support.errors import TreeflashError
 from treeflash.support.output import write_files
 from treeflash.support.progress import Progress
@@ -58,7 +58,7 @@ def train(
     names = [name for target in trained.targets for name in target.class_names]
     # Fitting has already checked the digits.
     model = convert(trained.whole, destination.model.stem, class_names=names or None, accept_rounding=True).ir
-    columns = learn_columns(held_rows(table, inputs_of(model)), inputs_of(model))
+    columns = learn_columns(unrounded_rows(table, inputs_of(model)), inputs_of(model))
     rate = read_clock(tables[0]).rate if model.window else None
     model = replace(model, schema=ir.Schema(columns, "train", model.schema.fit, rate))
     for test in () if accept_rows else test_tables:

@@ -35,7 +35,7 @@ def _test_size(ctx: click.Context, parameter: click.Parameter, text: str | None)
         return None
     size = _number(text)
     if not (0 <= size < 1 or (text.isdigit() and size > 1)):
-        raise click.BadParameter("Give a share under 1, such as 0.25, or a number of rows, such as 171.")
+        raise click.BadParameter("Give a fraction under 1, such as 0.25, or a number of rows, such as 171.")
     return size
 
 
@@ -52,10 +52,10 @@ def _depth(ctx: click.Context, parameter: click.Parameter, text: str) -> int | s
 def _cautious(ctx: click.Context, parameter: click.Parameter, text: str | None) -> tuple[str, float] | None:
     if text is None:
         return None
-    label, _, share = text.rpartition("=")
-    if not label or not 0 < _number(share) <= 1:
-        raise click.BadParameter("Give a class and a share above 0 and up to 1, such as malignant=0.2.")
-    return label, _number(share)
+    label, _, fraction = text.rpartition("=")
+    if not label or not 0 < _number(fraction) <= 1:
+        raise click.BadParameter("Give a class and a fraction above 0 and up to 1, such as malignant=0.2.")
+    return label, _number(fraction)
 
 
 def _weights(ctx: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> tuple[tuple[str, float], ...]:
@@ -67,7 +67,7 @@ def _weights(ctx: click.Context, parameter: click.Parameter, texts: tuple[str, .
 
 def _cp(ctx: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
     if text is not None and not 0 <= _number(text) <= 1:
-        raise click.BadParameter("Give a share from 0 to 1, such as 0.01.")
+        raise click.BadParameter("Give a fraction from 0 to 1, such as 0.01.")
     return None if text is None else _number(text)
 
 
@@ -100,14 +100,14 @@ def _choice(*choices: str) -> click.Choice:
 @click.option(
     "--class-from",
     type=_choice("folder", "outer-folder", "name", "whole-name"),
-    help="Take each file's class from its folder, the one above, its name less the take's number, or its whole name.",
+    help="Take each file's class from its folder, the one above, its name (walk_2.csv is walk), or its whole name.",
 )
 @click.option("-o", "--output", "destination", metavar="MODEL", help="[default: TABLE's name.joblib]")
 @click.option("--rules", type=_FILE, metavar="FILE.txt", help="Also write the whole rules there.")
 @click.option("--task", type=_choice("auto", "classification", "regression"), default="auto", show_default=True)
 @click.option("--features", callback=comma_list, metavar="A,B,...", help="Learn from these columns, in this order.")
 @click.option("--ignore", callback=comma_list, metavar="A,B,...", help="Leave these columns out.")
-@click.option("--categories", callback=comma_list, metavar="A,B,...", help="Take these columns' numbers as names.")
+@click.option("--categories", callback=comma_list, metavar="A,B,...", help="Treat these columns as categorical.")
 @click.option(
     "--missing",
     multiple=True,
@@ -115,7 +115,7 @@ def _choice(*choices: str) -> click.Choice:
     metavar="[COLUMN=]VALUE",
     help="A number, such as -999, that stands for a missing reading; or none.",
 )
-@click.option("--window", type=click.IntRange(2), metavar="N", help="Decide on N samples in a row, as for motion.")
+@click.option("--window", type=click.IntRange(2), metavar="N", help="Predict from N consecutive samples.")
 @click.option(
     "--hop", type=click.IntRange(1), metavar="N", help="Samples between windows.  [default: a quarter of one]"
 )
@@ -127,7 +127,9 @@ def _choice(*choices: str) -> click.Choice:
     metavar="auto|random|time|file|group:COLUMN",
     help="Which rows stay together. auto splits a recording by time.",
 )
-@click.option("--test-size", callback=_test_size, metavar="SIZE", help="A share or a number of rows.  [default: 0.25]")
+@click.option(
+    "--test-size", callback=_test_size, metavar="SIZE", help="A fraction or a number of rows.  [default: 0.25]"
+)
 @click.option("--test", "tests", type=_FILE, multiple=True, metavar="TABLE", help="Test on this instead. Repeatable.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=42, help="Sets the split and folds.  [default: 42]")
 @click.option("--model", type=_choice("tree", "forest", "boosting"), default="tree", show_default=True)
@@ -142,9 +144,14 @@ def _choice(*choices: str) -> click.Choice:
 )
 @click.option("--max-leaves", type=click.IntRange(2, 1_000_000), help="The most leaves that a tree may have.")
 @click.option("--min-leaf", type=click.IntRange(1, _LARGEST), help="The fewest training rows that a leaf may have.")
-@click.option("--criterion", type=_choice("gini", "entropy"), help="How a question is scored.  [default: gini]")
+@click.option("--criterion", type=_choice("gini", "entropy"), help="How a split is scored.  [default: gini]")
 @click.option("--prune", is_flag=True, help="Grow the whole tree, then prune it by cross-validation.")
-@click.option("--cp", callback=_cp, metavar="SHARE", help="Prune each split that gains no more, as R's rpart does.")
+@click.option(
+    "--cp",
+    callback=_cp,
+    metavar="FRACTION",
+    help="Prune each split that removes at most FRACTION of the root's error, as cp does in R's rpart.",
+)
 @click.option("--balanced", is_flag=True, help="Make each class count the same, however few its rows.")
 @click.option(
     "--class-weight",
@@ -158,10 +165,15 @@ def _choice(*choices: str) -> click.Choice:
 @click.option(
     "--cautious",
     callback=_cautious,
-    metavar="CLASS=SHARE",
-    help="Of two classes, answer CLASS wherever at least SHARE of the training rows have it.",
+    metavar="CLASS=FRACTION",
+    help="Of two classes, answer CLASS wherever its probability is at least FRACTION.",
 )
-@click.option("--max-flash", type=click.IntRange(1), metavar="BYTES", help="Pick the best depth and trees that fit.")
+@click.option(
+    "--max-flash",
+    type=click.IntRange(1),
+    metavar="BYTES",
+    help="Choose the best depth and number of trees that fit in this much flash.",
+)
 @click.option("--on", metavar="CHIP", cls=ChipsOption, help="Where --max-flash is measured: {chips}.")
 @click.option("--board", metavar="BOARD", help="Fit this board's chip and its free flash. See `treeflash boards`.")
 @layout_option

@@ -159,7 +159,7 @@ class Model:
         return np.split(distinct.imag.astype(np.float32), np.searchsorted(distinct.real, range(1, len(self.features))))
 
     @cached_property
-    def threshold_ends(self) -> NDArray[np.float64]:
+    def threshold_ranges(self) -> NDArray[np.float64]:
         """Each feature's lowest and highest threshold. Where it has none, the lowest is above the highest."""
         return np.array([(found.min(initial=np.inf), found.max(initial=-np.inf)) for found in self.thresholds], float)
 

@@ -37,7 +37,7 @@ class Window:
     def feature_names(self) -> list[str]:
         return [f"{statistic} of {channel.name}" for channel in self.channels for statistic in STATISTICS]
 
-    def asked_of(self, channel: int) -> dict[str, int]:
+    def statistics_used(self, channel: int) -> dict[str, int]:
         """The statistics to compute for it, and the position of each among the features."""
         numbered = enumerate(STATISTICS, channel * len(STATISTICS))
         return {statistic: feature for feature, statistic in numbered if feature in self.asked}

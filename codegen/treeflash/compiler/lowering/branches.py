@@ -31,7 +31,7 @@ class Comparison(NamedTuple):
 class Membership(NamedTuple):
     test: Literal["is_category", "is_in_set"]
     categorical: Categorical
-    ranks: Ranks
+    ranks: Ranks  # indices into the feature's sorted categories
     description: str
 
 
@@ -84,7 +84,7 @@ class Branches:
 
     @property
     def order(self) -> list[int]:
-        """The order in which the trees run. If counting can stop early, those with the shortest paths come first."""
+        """The order in which the trees run. If voting can stop early, those with the shortest paths come first."""
         trees = self._form.trees
         numbers = list(range(len(trees)))
         return sorted(numbers, key=lambda number: mean_path_length(trees[number])) if self._form.first_stop else numbers

@@ -45,7 +45,7 @@ def choose_samples(model: ConvertedModel, needed: list[bool]) -> Samples:
 
 def _oddity(model: ir.Model, rows: NDArray[np.float32]) -> NDArray[np.int64]:
     """How many of each row's readings are no category, or lie far from all the thresholds."""
-    low, high = model.threshold_ends.T
+    low, high = model.threshold_ranges.T
     with np.errstate(invalid="ignore"):
         odd = (rows < low - np.abs(low) / 2) | (rows > high + np.abs(high)) | ((rows != 0) & (np.abs(rows) < 1e-30))
         for position, feature in enumerate(model.features):

@@ -178,7 +178,9 @@ def _rate(model: ir.Model, choices: Choices, has_sensors: bool) -> float | None:
 
 
 def _channels(window: ir.Window) -> list[Input]:
-    return [Input(channel.name, {}, bool(window.asked_of(at)), False) for at, channel in enumerate(window.channels)]
+    return [
+        Input(channel.name, {}, bool(window.statistics_used(at)), False) for at, channel in enumerate(window.channels)
+    ]
 
 
 def _as_features(channels: Sequence[Input], sensors: dict[int, Sensor]) -> list[Feature]:
@@ -200,7 +202,7 @@ def _check_language(choices: Choices, sensors: dict[int, Sensor]) -> None:
 def _check_units(model: ir.Model, sensors: dict[int, Sensor]) -> None:
     """A table in pascals and a sensor in hectopascals would give one confident class for ever."""
     inputs = model.window.channels if model.window else model.features
-    low, high = np.transpose([one.limits for one in model.window.channels] if model.window else model.threshold_ends)
+    low, high = np.transpose([one.limits for one in model.window.channels] if model.window else model.threshold_ranges)
     for position, sensor in sensors.items():
         if not sensor.outlet or low[position] > high[position]:
             continue

@@ -10,7 +10,7 @@ from treeflash.compiler.importers import import_model
 from treeflash.compiler.ir.floats import LARGEST, as_decimals
 from treeflash.oracle import reference
 from treeflash.support.errors import TreeflashError
-from treeflash.tables import as_held, to_numbers, to_rows
+from treeflash.tables import to_numbers, to_rows, to_unrounded
 
 _SAMPLE = 5000  # rows
 _FEWEST_STEPS = 2**20  # of a float32 across a column's range; one that starts near 0 has eight times as many
@@ -38,7 +38,7 @@ def check_rounding(estimator: Any, rows: pd.DataFrame) -> None:
     model = import_model(estimator)
     readings = to_rows(rows, model.features)
     on_board = reference.expected(estimator, model, readings).values
-    in_python = reference.expected(estimator, model, readings, as_held(rows, model.features)).values
+    in_python = reference.expected(estimator, model, readings, to_unrounded(rows, model.features)).values
     is_apart = (on_board != in_python).any(axis=1)
     if is_apart.any():
         # The column whose rounding stands on a threshold: the float32 there, or the next one up.

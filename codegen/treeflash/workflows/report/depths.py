@@ -79,7 +79,7 @@ def try_depths(
     estimator, inputs = reference.core_and_inputs(model.estimator, model.ir, rows[chosen])
     try:
         with warnings.catch_warnings(action="ignore"):
-            found = _search(estimator, inputs, answers[sample], split.of(sample), progress)
+            found = _search(estimator, inputs, answers[sample], split.subset(sample), progress)
     except Exception as error:  # each library has its own errors, and this chart is not worth losing the page for
         cause = str(error).strip().partition("\n")[0]
         return Depths(

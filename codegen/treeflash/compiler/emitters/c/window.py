@@ -34,7 +34,7 @@ class ChannelSummary:
 class FrontEnd:
     def __init__(self, window: Window, prefix: str) -> None:
         self.channels = [
-            ChannelSummary(channel, f"{prefix}_{constant}", window.asked_of(at))
+            ChannelSummary(channel, f"{prefix}_{constant}", window.statistics_used(at))
             for at, (channel, constant) in enumerate(zip(window.channels, channel_constants(window), strict=True))
         ]
         self.stored = [channel for channel in self.channels if channel.used]

@@ -56,7 +56,7 @@ def _around_mean(summary: Summary, thresholds: np.ndarray) -> Range:
 def _threshold_spans(model: ir.Model) -> list[Range | None]:
     """Twice as wide as a feature's thresholds. An end is open where many training rows lay beyond it."""
     has_enough = np.array([len(found) >= _ENOUGH_THRESHOLDS for found in model.thresholds])
-    ends, widths = model.threshold_ends, np.ptp(model.threshold_ends, axis=1)
+    ends, widths = model.threshold_ranges, np.ptp(model.threshold_ranges, axis=1)
     is_open = np.zeros(ends.shape, bool)
     for tree in model.trees:
         splits = np.flatnonzero(~tree.is_leaf)
