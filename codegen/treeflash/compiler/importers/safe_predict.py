@@ -79,7 +79,7 @@ def clipped(table: Any) -> Any:
         return clipped(pd.DataFrame({name: table[name].to_numpy() for name in table.columns}))  # from Polars
     if table.dtype == object:
         return np.frompyfunc(_clipped_cell, 1, 1)(table)
-    return table.clip(-_LIMIT, _LIMIT) if table.dtype in (np.float32, np.float64) else table
+    return table.clip(-LARGEST, LARGEST) if table.dtype in (np.float32, np.float64) else table
 
 
 def _is_beyond(column: pd.Series) -> bool:

@@ -96,7 +96,7 @@ def _saturated(transform: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 def clipped(table: Any) -> Any:
-    limit = float(LARGEST)
+    limit = float(LARGEST)  # only for objects: NumPy 1 would widen a float32 array to hold it
     if sparse.issparse(table):
         table = table.tocsr(copy=True)
         table.data = clipped(table.data)
@@ -104,12 +104,12 @@ def clipped(table: Any) -> Any:
         table = table.copy(deep=False)
         for at, dtype in enumerate(table.dtypes):
             if dtype.kind == "f":
-                table.isetitem(at, table.iloc[:, at].to_numpy().clip(-limit, limit))
+                table.isetitem(at, table.iloc[:, at].to_numpy().clip(-LARGEST, LARGEST))
     elif not isinstance(table, np.ndarray):  # from Polars
         return clipped(pd.DataFrame({name: table[name].to_numpy() for name in table.columns}))
     elif table.dtype == object:
         clip = np.frompyfunc(lambda cell: min(max(cell, -limit), limit) if isinstance(cell, float) else cell, 1, 1)
         return clip(table)
     elif table.dtype in (np.float32, np.float64):
-        return table.clip(-limit, limit)
+        return table.clip(-LARGEST, LARGEST)
     return table
