@@ -194,7 +194,7 @@ GOOD = "x,y\n" + "".join(f"{at}.5,{'ab'[at % 2]}\n" for at in range(20))
         (GOOD, ["--features", "w"], "no column 'w'"),
         (GOOD, ["--prune", "--model", "forest"], "one tree"),
         (GOOD, ["--trees", "5"], "--trees needs"),
-        (GOOD, ["--test-size", "1.5"], "share under 1"),
+        (GOOD, ["--test-size", "1.5"], "fraction under 1"),
         (GOOD, ["--test-size", "0.2", "--test", "t.csv"], "not both"),
         (GOOD, ["--max-depth", "-1"], "whole number"),
         (GOOD, ["-o", "model.h"], "model.joblib"),
