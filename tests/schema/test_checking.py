@@ -103,6 +103,7 @@ class TestScalers:
             assert all("--scaler" in (why_unsuitable(model, rows) or "") for rows in (learn, test))
         for rows in parts_of(test, test_answers):
             assert not why_unsuitable(model, step.transform(rows))
+            assert not why_unsuitable(model, step.transform(rows).round(3))
             assert not why_unsuitable(whole, rows)
 
     def test_a_model_of_raw_readings_takes_its_own_kind(self, table, estimator):
@@ -197,6 +198,15 @@ def test_a_rare_class_that_lies_far_out(scaler, n_fires):
     forest = clone(ESTIMATORS["forest"]).fit(step.transform(rows) if step else rows, is_fire)
     for data in rows, None:
         assert not why_unsuitable(convert(forest, scaler=step, data=data).ir, rows[is_fire])
+
+
+@pytest.mark.parametrize("scaler", [StandardScaler, RobustScaler])
+def test_the_right_scaler_is_taken_though_a_rare_class_makes_its_output_look_raw(scaler):
+    random, is_fall = np.random.default_rng(0), np.arange(2000) < 20
+    rows = np.where(is_fall[:, None], random.normal(250, 20, (2000, 3)), random.normal(0, 8, (2000, 3))).round(1)
+    step = scaler().fit(rows)
+    forest = RandomForestClassifier(30, random_state=0).fit(step.transform(rows), is_fall)
+    assert convert(forest, scaler=step, data=rows).problem is None
 
 
 def test_a_scaler_of_only_some_columns_that_is_left_out():

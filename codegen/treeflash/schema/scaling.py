@@ -67,6 +67,7 @@ def unscaled_column(model: ir.Model, numbers: dict[int, Numbers]) -> str | None:
 
 def _look_scaled(numbers: dict[int, Numbers], thresholds: dict[int, Numbers]) -> bool:
     is_min_max = all(found[0] >= 0 and found[-1] <= 1 for found in thresholds.values())
+    is_min_max &= all(values.min() >= 0 for values in numbers.values())
     return all(np.median(np.abs(values)) <= MAX_SCALED for values in numbers.values()) and not (
         is_min_max and any(np.median(numbers[at]) > 2 and decimal_grid(numbers[at][:100]) for at in thresholds)
     )

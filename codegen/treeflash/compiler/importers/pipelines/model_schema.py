@@ -95,7 +95,7 @@ def _explains(column: ir.Column, thresholds: np.ndarray, remembered: list[Summar
         return column.type == "decimal"
     if column.type == "decimal":
         wide = thresholds.astype(np.float64)
-        error = rounding_error(wide, max((it.high - it.low for it in remembered), default=0))
+        error = rounding_error(wide, max([np.ptp(column.range or 0), *(it.high - it.low for it in remembered)]))
         if is_multiple(wide, grid.step / 2, error).mean() < 2 / 3:
             return False
         # The sums tell where float32 thresholds are too coarse to.
