@@ -28,7 +28,7 @@ def train(shell, *words):
         ("walk1|walk_02|walk (3)|run-1|run take 2", "run walk"),
         ("walk|walk2|run|run2", "run walk"),
         ("walk_2026-05-01T10-00|walk_2026-05-02|2026-05-01_run", "run walk"),
-        ("walk.1777629600|walk.2rc5l1.ingestion-7f|run.9x", "run walk"),
+        ("walk.1777629600|walk.2rc5l1.ingestion-7f|run.9x|run.ebc0224b155a", "run walk"),
         ("walk/0001|walk/0002|run/0001", "run walk"),
         ("walk/data|run/data", "run walk"),
         ("O/take_O_ann_1|O/take_O_ann_2|V/take_V_ann_1", "O V"),

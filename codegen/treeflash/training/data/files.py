@@ -26,7 +26,7 @@ _TAKE_WORD = "take|trial|rep|sample|recording|data|log"
 # The first of these that fits a name marks its take.
 _TAKES = (
     rf"[ _.-]*(?<!\d){_DATE}$",
-    r"(?<!\d)\.[a-z]?\d.*",  # an id, as Edge Impulse writes it
+    r"(?<!\d)\.(?:[a-z]?\d|[a-f\d]{8}).*",  # an id, as Edge Impulse writes it
     rf"(?:(?:^|[ _-]+)(?:{_TAKE_WORD}))?[ _(-]*\d+(?:\.\d+)?\)?$",
     rf"^(?:{_DATE}|\d+)[ _-]+",
 )
